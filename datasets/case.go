@@ -3,6 +3,7 @@
 package datasets
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -99,6 +100,18 @@ func (c *Case) OnlyForbids() bool { return len(c.Skill) == 0 && len(c.Calls) == 
 
 // Direct reports whether the case tests a skill alone, with no model.
 func (c *Case) Direct() bool { return c.Output != nil }
+
+// NeedsJudge reports whether $judge stands anywhere in the case.
+func (c *Case) NeedsJudge() bool {
+	return judged(c.Answer) || judged(c.Output) || c.JudgesArguments()
+}
+
+// JudgesArguments reports whether $judge stands among the expected arguments.
+func (c *Case) JudgesArguments() bool {
+	return judged(c.Args) || slices.ContainsFunc(c.Calls, func(call Call) bool { return judged(call.Args) })
+}
+
+func judged(expected json.RawMessage) bool { return bytes.Contains(expected, []byte(`"$judge":`)) }
 
 // Subjects names the skills under which the case is reported: those that it expects, or else
 // those that it forbids, or else "none".

@@ -34,6 +34,14 @@ type Player struct {
 	stages sync.Map // func() *stage by *skills.Library
 }
 
+// WithSystem returns a Player like p, with another system prompt.
+func (p *Player) WithSystem(system string) *Player {
+	return &Player{
+		Asker: p.Asker, Mode: p.Mode, System: system, MaxTurns: p.MaxTurns, List: p.List,
+		Executor: p.Executor, Retriever: p.Retriever, TopK: p.TopK,
+	}
+}
+
 // stage returns what the model is shown for a task, and notes retrieval's part in the trace.
 func (p *Player) stage(ctx context.Context, task *Task, trace *Trace) (*stage, error) {
 	entry, ok := p.stages.Load(task.Library)

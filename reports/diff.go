@@ -173,7 +173,7 @@ func pairUp(base, candidate *runfile.Run) *Diff {
 func (d *Diff) judgesArguments() bool {
 	return slices.ContainsFunc(d.pairs, func(p pair) bool {
 		c, err := d.Candidate.Case(p.candidate)
-		return err == nil && slices.ContainsFunc(c.Expected(), func(call datasets.Call) bool { return strings.Contains(string(call.Args), `"$judge"`) })
+		return err == nil && c.JudgesArguments()
 	})
 }
 
@@ -287,7 +287,7 @@ func SettingChanges(base, candidate *runfile.Run) []SettingChange {
 		}
 		count := func(n int) string { return strings.TrimLeft(strconv.Itoa(n), "0") }
 		return [][2]string{
-			{"model", s.Model}, {"served model", strings.Join(r.ServedModels(), ", ")}, {"api", s.API}, {"mode", s.Mode},
+			{"model", s.Model}, {"model id", s.ModelID}, {"served model", strings.Join(r.ServedModels(), ", ")}, {"api", s.API}, {"mode", s.Mode},
 			{"host", s.Host}, {"agent", s.Agent}, {SystemPrompt, s.System}, {"temperature", temperature},
 			{"max tokens", count(s.MaxTokens)}, {"max turns", count(s.MaxTurns)}, {"top-k", count(s.TopK)},
 			{"retriever", s.Retriever}, {"embeddings", s.Embeddings}, {"only", s.Only}, {"extra request fields", s.Extra},

@@ -39,11 +39,13 @@ type Finding struct {
 	Text  string   `json:"text"`
 }
 
+// DefaultAlpha is the accepted chance of a false alarm.
+const DefaultAlpha = 0.05
+
+const defaultTolerance = 0.10
+
 // How α is shared out. pass takes most, as it moves whenever one of its parts does.
 const (
-	defaultAlpha     = 0.05
-	defaultTolerance = 0.10
-
 	passShare    = 0.85
 	skillsShare  = 0.55
 	screenShare  = 0.27
@@ -64,7 +66,7 @@ type test struct {
 
 func (d *Diff) decide(o Options) {
 	d.Findings, d.Regressed, d.Improved, d.TooFew = []Finding{}, []string{}, []string{}, []string{}
-	alpha, groups := cmp.Or(o.Alpha, defaultAlpha), bySkill(d.pairs)
+	alpha, groups := cmp.Or(o.Alpha, DefaultAlpha), bySkill(d.pairs)
 	d.Undecided = d.undecided()
 	// The trials of a run that was cut short are no fair sample of the suite.
 	whole := d.Undecided == ""
@@ -83,7 +85,7 @@ func (d *Diff) decide(o Options) {
 	slices.SortStableFunc(d.Findings, func(a, b Finding) int { return cmp.Compare(b.Verdict, a.Verdict) })
 	regressed := len(d.Findings) > 0 && d.Findings[0].Verdict == Regressed
 	switch {
-	case regressed && Undecided(d.Base) == "" || regressed && d.Candidate.End != nil && d.Candidate.End.Stopped == StoppedEarly:
+	case regressed && (whole || d.Candidate.End != nil && d.Candidate.End.Stopped == StoppedEarly):
 		d.Verdict = Regressed
 	case !whole:
 		d.Verdict, d.Findings, d.Regressed, d.Improved = NoVerdict, []Finding{}, []string{}, []string{}
@@ -97,6 +99,19 @@ func (d *Diff) decide(o Options) {
 	if d.Candidate.Shard != nil {
 		d.Verdict, d.Findings, d.Regressed, d.Improved = NoVerdict, []Finding{}, []string{}, []string{}
 	}
+}
+
+// Confirmed reports whether the trials that two runs hold so far would give the verdict
+// Regressed, were the runs to stop now.
+func Confirmed(base, candidate *runfile.Run, o Options) bool {
+	d := pairUp(base, candidate)
+	d.Metrics = d.changes(d.pairs)
+	d.listMoves()
+	d.criticalCases()
+	for _, t := range d.tests(cmp.Or(o.Alpha, DefaultAlpha), Regressed) {
+		t.skills(bySkill(d.pairs), false)
+	}
+	return len(d.Findings) > 0
 }
 
 // StoppedEarly is the End.Stopped of a quick run that found what it was looking for.

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -149,4 +150,21 @@ func sortProperties(e *jsonschema.ValidationError) {
 	if extra, ok := e.ErrorKind.(*kind.AdditionalProperties); ok {
 		slices.Sort(extra.Properties)
 	}
+}
+
+// Typed returns arguments from a case with each unquoted number or boolean as text where the
+// skill's schema says that the parameter is a string.
+func (s *Skill) Typed(args json.RawMessage) json.RawMessage {
+	var retype func(value, schema *source.Node)
+	retype = func(value, schema *source.Node) {
+		if value.Scalar() && schema.Get("type").Str() == "string" {
+			value.Kind = source.String
+		}
+		for _, item := range value.Each() {
+			retype(item, cmp.Or(schema.Get("properties").Get(item.Key), schema.Get("items")))
+		}
+	}
+	value := source.FromJSON(args)
+	retype(value, source.FromJSON(s.Input))
+	return value.JSON()
 }

@@ -10,13 +10,13 @@ import (
 
 // Price is in USD per million tokens. A nil Cached or CacheWrite means the Input price.
 type Price struct {
-	Input      float64  `yaml:"input" json:"input"`
-	Output     float64  `yaml:"output" json:"output"`
-	Cached     *float64 `yaml:"cached" json:"cached,omitempty"`
-	CacheWrite *float64 `yaml:"cache_write" json:"cache_write,omitempty"`
+	Input      float64  `json:"input"`
+	Output     float64  `json:"output"`
+	Cached     *float64 `json:"cached,omitempty"`
+	CacheWrite *float64 `json:"cache_write,omitempty"`
 	// Long, if set, is the price of a call with more input tokens than Above.
-	Long  *Price `yaml:"long" json:"long,omitempty"`
-	Above int    `yaml:"above" json:"above,omitempty"`
+	Long  *Price `json:"long,omitempty"`
+	Above int    `json:"above,omitempty"`
 }
 
 // Cost returns what one call costs, in USD.

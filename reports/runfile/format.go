@@ -26,8 +26,8 @@ type Header struct {
 	Repeats   int              `json:"repeats"`
 	Metrics   []scorers.Metric `json:"metrics"`
 	CaseCount int              `json:"cases"`
-	// Suite is a digest of the cases before any sharding.
-	Suite string `json:"suite"`
+	// Suite, in a shard, is a digest of the cases of all shards.
+	Suite string `json:"suite,omitempty"`
 	Shard *Shard `json:"shard,omitempty"`
 	// Baseline identifies the run against which a gate chose its confirming trials.
 	Baseline string `json:"baseline,omitempty"`
@@ -46,6 +46,7 @@ type Shard struct {
 // Settings is everything besides skills and cases that can change a score.
 type Settings struct {
 	Model       string   `json:"model"`
+	ModelID     string   `json:"model_id,omitempty"` // what the server was asked for, if Model is a name from the config
 	API         string   `json:"api,omitempty"`
 	Mode        string   `json:"mode,omitempty"`
 	Host        string   `json:"host,omitempty"`

@@ -1,0 +1,278 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"skilleval/datasets"
+	"skilleval/reports"
+	"skilleval/reports/runfile"
+)
+
+// Outcome is what a gate did.
+type Outcome struct {
+	Run *runfile.Run
+	// Diff is nil when there was no baseline, and Accept recorded the first.
+	Diff *reports.Diff
+}
+
+// Gate runs the cases, confirms with fresh trials those that moved against c.Baseline, and gives
+// the verdict. A regression is not an error; having no verdict is one that wraps ErrNoVerdict.
+func Gate(ctx context.Context, c Config) (Outcome, error) {
+	base, err := c.openBaseline()
+	if err != nil {
+		return Outcome{}, err
+	} else if base != nil {
+		return GateAgainst(ctx, base, c)
+	}
+	c.Repeats = max(c.Repeats, BaselineRepeats)
+	run, err := Run(ctx, c)
+	if err == nil {
+		if err = run.Save(c.Baseline); err != nil {
+			err = fmt.Errorf("%w: %w", ErrNoVerdict, err)
+		}
+	}
+	return Outcome{Run: run}, err
+}
+
+// openBaseline returns nil if there is none yet and c.Accept will record it.
+func (c *Config) openBaseline() (*runfile.Run, error) {
+	switch {
+	case c.Baseline == "":
+		return nil, errors.New("give --baseline RUN; with --accept, the first run is recorded there")
+	case c.Out != "" && sameFile(c.Out, c.Baseline):
+		return nil, errors.New("--out is the baseline itself; use --accept to replace a baseline")
+	case c.Accept && (c.Shard != "" || c.Quick):
+		return nil, errors.New("--accept needs the whole run, so it cannot go with --shard or --quick")
+	}
+	base, err := runfile.Open(c.Baseline)
+	if missing := errors.Is(err, fs.ErrNotExist); missing && !c.Accept {
+		return nil, fmt.Errorf("there is no baseline at %s yet; record one with --accept", c.Baseline)
+	} else if err != nil && !missing {
+		return nil, err
+	}
+	if c.Accept {
+		return base, checkWritable(c.Baseline)
+	}
+	return base, nil
+}
+
+func sameFile(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y) || filepath.Clean(a) == filepath.Clean(b)
+}
+
+// checkWritable finds out before any token is spent whether path can be replaced.
+func checkWritable(path string) error {
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		var probe *os.File
+		if probe, err = os.CreateTemp(filepath.Dir(path), ".skilleval-*"); err == nil {
+			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// GateAgainst is Gate with a baseline that is already open.
+func GateAgainst(ctx context.Context, base *runfile.Run, c Config) (Outcome, error) {
+	s, err := gateSession(ctx, base, c)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := s.open(Latest); err != nil {
+		return Outcome{}, errors.Join(err, s.release())
+	}
+	run := s.writer.Run
+	t := trials{base: base, candidates: []*session{s}}
+	stopped := t.play(ctx)
+	if c.Accept && stopped == nil {
+		stopped = s.topUp(ctx)
+	}
+	if err := s.close(stopped); err != nil {
+		return Outcome{Run: run}, err
+	}
+	d := reports.Compare(base, run, c.Options())
+	summary := &reports.Summary{}
+	if len(c.Min) > 0 && d.Undecided == "" {
+		summary = reports.Summarize(run)
+		summary.Require(c.Min)
+		d.Missed = summary.Missed
+	}
+	outcome := Outcome{run, d}
+	if c.Blame && d.Verdict != reports.NoVerdict && (len(d.Broken) > 0 || d.Verdict == reports.Regressed) {
+		c.Out, c.Resume, c.Shard = "", false, ""
+		if d.Blame, err = blame(ctx, d, c, s.purse); err != nil {
+			d.Notes = append(d.Notes, "blame could not finish: "+err.Error())
+		}
+	}
+	switch {
+	case c.Accept:
+		return outcome, s.accept(base, d)
+	case d.Verdict == reports.Regressed:
+		return outcome, nil
+	case run.Shard != nil:
+		return outcome, noVerdict(reports.Undecided(run))
+	case d.Verdict == reports.NoVerdict:
+		return outcome, noVerdict(d.Undecided)
+	}
+	return outcome, noVerdict(summary.Undecided)
+}
+
+func gateSession(ctx context.Context, base *runfile.Run, c Config) (*session, error) {
+	if why := reports.Undecided(base); why != "" {
+		return nil, fmt.Errorf("%s cannot be a baseline: %s", base.Path, why)
+	} else if base.Shard != nil {
+		return nil, fmt.Errorf("%s is one shard; merge the shards to make a baseline", base.Path)
+	}
+	if c.Model == "" && c.Client == nil && len(c.Agent) == 0 && c.Replay == "" && base.Settings.Agent == "" {
+		c.adopt(base.Settings)
+	}
+	if c.Quick && c.Shard != "" {
+		return nil, errors.New("--quick cannot go with --shard, as a shard alone has no verdict to stop at")
+	}
+	s, err := newSession(ctx, c, inputs{former: base.Library})
+	if err != nil {
+		return nil, err
+	}
+	s.header.Baseline = base.Fingerprint()
+	paired := 0
+	for _, c := range s.cases {
+		if e := base.Entry(c.ID); e != nil && e.Digest == c.Digest() {
+			paired++
+		}
+	}
+	if c.Accept && len(c.Tag)+len(c.ID) > 0 && paired < len(base.Entries) && len(s.cases) < len(base.Entries) {
+		err = fmt.Errorf("--accept with --tag or --id would shrink the baseline from %d cases to %d; accept a whole run", len(base.Entries), len(s.cases))
+	} else if paired == 0 && !c.Accept && c.Shard == "" {
+		err = fmt.Errorf("none of these cases is in %s with the same id and content; record a new baseline with --accept", base.Path)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.release())
+	}
+	return s, nil
+}
+
+// trials plays candidates against a baseline: the screen, and then the confirming trials.
+type trials struct {
+	base *runfile.Run
+	// live is the baseline's session when it is being played too, as in a comparison.
+	live       *session
+	candidates []*session
+}
+
+var errStoppedEarly = errors.New(reports.StoppedEarly)
+
+func (t *trials) sessions() []*session {
+	if t.live == nil {
+		return t.candidates
+	}
+	return append([]*session{t.live}, t.candidates...)
+}
+
+func (t *trials) play(ctx context.Context) error {
+	first := t.candidates[0]
+	waves := [][]*datasets.Case{first.cases}
+	if first.Quick {
+		waves = t.waves()
+	}
+	for i, wave := range waves {
+		if err := play(ctx, "running", screen(wave, t.sessions()...)); err != nil {
+			return err
+		}
+		// One pass may retry what an earlier session left unscored; after that, errors stand.
+		for retry := true; ; retry = false {
+			if i < len(waves)-1 && !retry && t.regressed() {
+				return errStoppedEarly
+			}
+			jobs := t.toConfirm(retry && i == 0)
+			if len(jobs) == 0 {
+				break
+			}
+			if err := play(ctx, "confirming", jobs); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// toConfirm lists the confirming trials that are wanted and not yet played.
+func (t *trials) toConfirm(retry bool) []job {
+	wanted := make([]map[string]int, len(t.candidates))
+	for i, s := range t.candidates {
+		wanted[i] = reports.ToConfirm(t.base, s.writer.Run)
+	}
+	var jobs []job
+	add := func(s *session, c *datasets.Case, n int) {
+		first := s.header.Repeats
+		for e := s.writer.Run.Entry(c.ID); !retry && e.Trial(first) != nil; {
+			first++
+		}
+		jobs = s.missing(jobs, c, first, s.header.Repeats+n)
+	}
+	for _, c := range t.candidates[0].cases {
+		most := 0
+		for i, s := range t.candidates {
+			if n := wanted[i][c.ID]; n > 0 {
+				add(s, c, n)
+				most = max(most, n)
+			}
+		}
+		if t.live != nil && most > 1 {
+			add(t.live, c, min(most, BaselineRepeats-1))
+		}
+	}
+	return jobs
+}
+
+// topUp gives every case the trials that a baseline needs. Confirming trials count toward them:
+// they were chosen for their case, not for their result.
+func (s *session) topUp(ctx context.Context) error {
+	if reports.Undecided(s.writer.Run) != "" {
+		return nil
+	}
+	var jobs []job
+	for _, c := range s.cases {
+		jobs = s.missing(jobs, c, 0, max(s.header.Repeats, BaselineRepeats))
+	}
+	return play(ctx, "topping up", jobs)
+}
+
+// accept replaces the baseline with the session's run, and keeps a copy of the old one.
+func (s *session) accept(old *runfile.Run, d *reports.Diff) error {
+	run := s.writer.Run
+	if why := reports.Undecided(run); why != "" {
+		return noVerdict(why + "; the baseline was left as it was")
+	}
+	header := run.Header
+	header.Repeats, header.Baseline = max(header.Repeats, BaselineRepeats), ""
+	w, err := runfile.Create("", header, s.library, s.cases)
+	if err == nil {
+		err = errors.Join(w.Copy(run), w.Close(""))
+	}
+	if err == nil {
+		if why := reports.Undecided(w.Run); why != "" {
+			return noVerdict(why + "; the baseline was left as it was")
+		}
+		if s.RunsDir != "" {
+			err = old.Save(s.newRunPath("-former-baseline"))
+		}
+	}
+	if err == nil {
+		err = w.Run.Save(s.Baseline)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w; the baseline was left as it was", ErrNoVerdict, err)
+	}
+	d.Accepted = s.Baseline
+	return nil
+}

@@ -1,0 +1,226 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"skilleval/datasets"
+	"skilleval/datasets/skills"
+	"skilleval/datasets/source"
+	"skilleval/replay"
+	"skilleval/replay/models"
+	"skilleval/reports/runfile"
+	"skilleval/scorers"
+)
+
+// session is one library and one model, checked and ready to play.
+type session struct {
+	Config
+	library *skills.Library
+	cases   []*datasets.Case
+	header  runfile.Header
+
+	agent     replay.Agent
+	executor  executor
+	scorers   []scorers.Scorer
+	recorded  *runfile.Run // given by --replay or --reuse
+	recording *runfile.Recording
+	purse     *purse
+	// modelPrice and judgePrice are nil if unknown.
+	modelPrice, judgePrice *models.Price
+
+	writer *runfile.Writer
+}
+
+// inputs are what a session starts from, besides its Config.
+type inputs struct {
+	// former holds skills that cases may name although the library lacks them.
+	former *skills.Library
+	cases  []*datasets.Case // if set, the Config's are not read
+	purse  *purse           // if set, shared with other sessions
+}
+
+// newSession reads and checks everything. It spends no token and writes no file.
+func newSession(ctx context.Context, c Config, in inputs) (*session, error) {
+	s := &session{Config: c, purse: cmp.Or(in.purse, newPurse(c.Budget))}
+	if err := s.openRecording(); err != nil {
+		return nil, err
+	}
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	if err := s.load(ctx, in); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.executor, err = s.Execution.open(ctx, s.library); err != nil {
+		return nil, err
+	}
+	s.header.Settings.Executed = s.executor.names
+	if err := errors.Join(s.buildAgent(), s.buildScorers(), s.checkCases()); err != nil {
+		return nil, errors.Join(err, s.release())
+	}
+	return s, nil
+}
+
+// release ends whatever the session started to run skills.
+func (s *session) release() error {
+	if s.executor.close == nil {
+		return nil
+	}
+	return s.executor.close()
+}
+
+func (s *session) openRecording() (err error) {
+	path := cmp.Or(s.Replay, s.Reuse)
+	if path == "" {
+		return nil
+	}
+	if s.recorded, err = runfile.Open(path); err != nil {
+		return err
+	}
+	if s.Model == "" {
+		s.adopt(s.recorded.Settings)
+	}
+	if s.Replay != "" {
+		s.Repeats = cmp.Or(s.Repeats, s.recorded.Repeats)
+	}
+	s.recording, err = runfile.NewRecording(s.recorded)
+	return err
+}
+
+// load reads the skills, the cases and the system prompt, and reports all their mistakes at once.
+func (s *session) load(ctx context.Context, in inputs) error {
+	library, libraryErr := s.LoadLibrary(ctx)
+	if library == nil && libraryErr == nil && s.recorded != nil {
+		library = s.recorded.Library
+	}
+	if library != nil {
+		s.warn(library.Notes...)
+	}
+	var casesErr, systemErr error
+	if s.cases = in.cases; s.cases == nil && (libraryErr == nil || len(s.Cases) > 0) {
+		s.cases, casesErr = s.loadCases(datasets.Options{Library: library, Former: in.former, Lenient: libraryErr != nil})
+	}
+	if s.System != "" {
+		s.SystemPrompt, systemErr = source.ReadText(s.System)
+	}
+	if err := errors.Join(libraryErr, casesErr, systemErr); err != nil {
+		return err
+	}
+	s.library = library
+	s.header = runfile.Header{
+		Started: time.Now().UTC(), Repeats: cmp.Or(s.Repeats, 1), SystemFile: s.System,
+		Settings: runfile.Settings{System: strings.TrimSpace(s.SystemPrompt), Only: s.Only},
+	}
+	return s.narrow()
+}
+
+// LoadCases reads the cases that c names, or else the eval files beside the skills.
+func (c *Config) LoadCases(o datasets.Options) ([]*datasets.Case, error) {
+	if c.Suite != nil {
+		return datasets.Check(c.Suite, o)
+	}
+	paths := c.Cases
+	if len(paths) == 0 {
+		paths = datasets.Discover(o.Library)
+	}
+	if len(paths) == 0 && o.Library == nil {
+		return nil, errors.New("give --skills and --cases, or run `skilleval init` to write a skilleval.yaml")
+	} else if len(paths) == 0 {
+		return nil, errors.New("no cases: give --cases, or keep evals/evals.json or tests/test_cases.json beside a skill; `skilleval init` writes starter cases")
+	}
+	return datasets.Load(paths, o)
+}
+
+func (s *session) loadCases(o datasets.Options) ([]*datasets.Case, error) {
+	if s.recorded != nil && s.Suite == nil && len(s.Cases) == 0 && (s.Skills == "" || len(datasets.Discover(o.Library)) == 0) {
+		return s.recorded.Cases()
+	}
+	return s.LoadCases(o)
+}
+
+// narrow applies --tag, --id, --only and --shard.
+func (s *session) narrow() (err error) {
+	if s.cases, err = datasets.Select(s.cases, s.Tag, s.ID); err != nil {
+		return err
+	}
+	if s.Only != "" {
+		only := s.library.Get(s.Only)
+		if only == nil {
+			return fmt.Errorf("--only: unknown skill %q%s", s.Only, source.Suggest(s.Only, s.library.Names()))
+		}
+		s.library = skills.NewLibrary(only)
+		// A case that needs another skill could only fail.
+		s.cases = slices.DeleteFunc(slices.Clone(s.cases), func(c *datasets.Case) bool {
+			return c.Skills != nil || c.OnlyForbids() && !slices.Contains(c.Never, s.Only) ||
+				slices.ContainsFunc(c.Expected(), func(call datasets.Call) bool { return !slices.Contains(call.Skill, s.Only) })
+		})
+		if len(s.cases) == 0 {
+			return fmt.Errorf("--only %s: no case is about that skill alone", s.Only)
+		}
+	}
+	if s.header.Shard, _ = s.shard(); s.header.Shard != nil {
+		s.header.Suite = suiteDigest(s.cases)
+		s.cases, err = shardOf(s.cases, *s.header.Shard)
+	}
+	return err
+}
+
+func (s *session) buildScorers() error {
+	var outcome scorers.Outcome
+	if s.Judge != "" {
+		asker, price, err := s.asker(s.Judge, false, &runfile.Settings{})
+		if err != nil {
+			return err
+		}
+		if s.Replay != "" && s.recorded.Settings.Judge == s.Judge && s.Models[s.Judge].Extra == nil {
+			asker.Identity = s.recorded.Settings.JudgeIdentity
+		}
+		outcome.Judge, s.judgePrice = &scorers.Judge{Asker: asker}, price
+		s.header.Settings.Judge, s.header.Settings.JudgeIdentity = s.Judge, asker.Identity
+	}
+	s.scorers = append([]scorers.Scorer{outcome, scorers.Amounts{Price: s.modelPrice}}, s.Scorers...)
+	for _, scorer := range s.scorers {
+		for _, m := range scorer.Metrics() {
+			if m.Name == "" || slices.ContainsFunc(s.header.Metrics, func(other scorers.Metric) bool { return other.Name == m.Name }) {
+				return fmt.Errorf("a scorer declares the metric %q, which is empty or taken", m.Name)
+			}
+			m.Unit = cmp.Or(m.Unit, scorers.Rate)
+			s.header.Metrics = append(s.header.Metrics, m)
+		}
+	}
+	return s.CheckMin(s.header.Metrics)
+}
+
+// checkCases refuses the cases that these settings could not score.
+func (s *session) checkCases() error {
+	var problems source.Problems
+	rubrics := 0
+	for _, c := range s.cases {
+		switch library := c.Library(s.library); {
+		case library == nil:
+			problems.Add(c.Pos, "the case has no skills to choose from; give --skills")
+		case c.Direct() && !slices.Contains(s.executor.names, c.Skill[0]) && s.Replay == "":
+			problems.Add(c.Pos, "the case tests %s alone, which needs the skill to really run; bind it under execute in skilleval.yaml", c.Skill[0])
+		case s.Judge == "" && s.Model != runfile.Lexical && c.NeedsJudge():
+			problems.Add(c.Pos, "the case uses $judge; give --judge MODEL")
+		case s.Judge == "" && len(c.Rubrics) > 0:
+			rubrics++
+		}
+		for _, call := range c.Expected() {
+			if skill := c.Library(s.library).Get(call.Skill[0]); len(call.Skill) == 1 && skill != nil && skill.Disabled {
+				s.warn(fmt.Sprintf("%s: %s is disabled, so the case can only fail", c.Pos, skill.Name))
+			}
+		}
+	}
+	if rubrics > 0 {
+		s.header.Notes = append(s.header.Notes, fmt.Sprintf("the rubrics of %d cases do not apply without --judge", rubrics))
+	}
+	return problems.Err()
+}
