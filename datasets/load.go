@@ -97,7 +97,7 @@ func (r *reader) files(path string) []string {
 		case hidden && e.IsDir() && file != filepath.Clean(path):
 			return fs.SkipDir
 		case hidden || e.IsDir() || e.Name() == "skilleval.yaml" || e.Name() == "schema.json":
-		case slices.Contains(caseExtensions, source.Ext(file)) && !isRunFile(file):
+		case slices.Contains(caseExtensions, source.Ext(file)) && !IsRunFile(file):
 			files = append(files, file)
 		}
 		return nil
@@ -108,7 +108,8 @@ func (r *reader) files(path string) []string {
 // RunFileStart is how every run file begins.
 const RunFileStart = `{"skilleval":`
 
-func isRunFile(path string) bool {
+// IsRunFile reports whether the file at path starts as a run file does.
+func IsRunFile(path string) bool {
 	f, err := os.Open(path)
 	if err != nil {
 		return false

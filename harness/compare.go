@@ -75,10 +75,7 @@ func Compare(ctx context.Context, arms ...Config) (*reports.Comparison, error) {
 		arm := reports.Arm{Label: s.header.Label, Summary: reports.Summarize(s.writer.Run)}
 		if i > 0 {
 			arm.Diff = reports.Compare(base, s.writer.Run, s.Options())
-			if arm.Summary.Undecided == "" {
-				arm.Summary.Require(s.Min)
-			}
-			arm.Diff.Missed, undecided = arm.Summary.Missed, cmp.Or(undecided, arm.Diff.Undecided, arm.Summary.Undecided)
+			undecided = cmp.Or(undecided, arm.Diff.Require(s.Min))
 			if slices.Index(worst, arm.Diff.Verdict) > slices.Index(worst, comparison.Verdict) {
 				comparison.Verdict = arm.Diff.Verdict
 			}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"skilleval/datasets"
 	"skilleval/reports"
@@ -61,27 +59,6 @@ func (c *Config) openBaseline() (*runfile.Run, error) {
 	return base, nil
 }
 
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y) || filepath.Clean(a) == filepath.Clean(b)
-}
-
-// checkWritable finds out before any token is spent whether path can be replaced.
-func checkWritable(path string) error {
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	if err == nil {
-		var probe *os.File
-		if probe, err = os.CreateTemp(filepath.Dir(path), ".skilleval-*"); err == nil {
-			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
-}
-
 // GateAgainst is Gate with a baseline that is already open.
 func GateAgainst(ctx context.Context, base *runfile.Run, c Config) (Outcome, error) {
 	s, err := gateSession(ctx, base, c)
@@ -101,12 +78,7 @@ func GateAgainst(ctx context.Context, base *runfile.Run, c Config) (Outcome, err
 		return Outcome{Run: run}, err
 	}
 	d := reports.Compare(base, run, c.Options())
-	summary := &reports.Summary{}
-	if len(c.Min) > 0 && d.Undecided == "" {
-		summary = reports.Summarize(run)
-		summary.Require(c.Min)
-		d.Missed = summary.Missed
-	}
+	undecided := d.Require(c.Min)
 	outcome := Outcome{run, d}
 	if c.Blame && d.Verdict != reports.NoVerdict && (len(d.Broken) > 0 || d.Verdict == reports.Regressed) {
 		c.Out, c.Resume, c.Shard = "", false, ""
@@ -117,14 +89,10 @@ func GateAgainst(ctx context.Context, base *runfile.Run, c Config) (Outcome, err
 	switch {
 	case c.Accept:
 		return outcome, s.accept(base, d)
-	case d.Verdict == reports.Regressed:
-		return outcome, nil
 	case run.Shard != nil:
 		return outcome, noVerdict(reports.Undecided(run))
-	case d.Verdict == reports.NoVerdict:
-		return outcome, noVerdict(d.Undecided)
 	}
-	return outcome, noVerdict(summary.Undecided)
+	return outcome, noVerdict(undecided)
 }
 
 func gateSession(ctx context.Context, base *runfile.Run, c Config) (*session, error) {

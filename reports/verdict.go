@@ -101,6 +101,20 @@ func (d *Diff) decide(o Options) {
 	}
 }
 
+// Require holds the candidate to the lowest acceptable value of some metrics, and then says why
+// there is no verdict, or returns "" if there is one.
+func (d *Diff) Require(levels map[string]float64) (undecided string) {
+	if undecided = d.Undecided; len(levels) > 0 && undecided == "" {
+		summary := Summarize(d.Candidate)
+		summary.Require(levels)
+		d.Missed, undecided = summary.Missed, summary.Undecided
+	}
+	if d.Verdict == Regressed {
+		return ""
+	}
+	return undecided
+}
+
 // Confirmed reports whether the trials that two runs hold so far would give the verdict
 // Regressed, were the runs to stop now.
 func Confirmed(base, candidate *runfile.Run, o Options) bool {

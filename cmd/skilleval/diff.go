@@ -1,0 +1,28 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func diffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "diff BASE CAND",
+		Short:   "Compare two run files, offline",
+		Example: `  skilleval diff evals/baseline.jsonl .skilleval/runs/latest.jsonl --report diff.html`,
+		Args:    arguments(2, 2),
+	}
+	o := newOptions(cmd)
+	o.verdictFlags()
+	o.minFlag()
+	o.outputFlags()
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		c, err := o.config()
+		if err != nil {
+			return err
+		}
+		runs, err := openRuns(args)
+		if err != nil {
+			return err
+		}
+		return o.showDiff(c, runs[0], runs[1])
+	}
+	return cmd
+}

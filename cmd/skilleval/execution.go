@@ -1,0 +1,4 @@
+package main
+
+// executionFlags say which skills may really run.
+func (o *options) executionFlags() {}
