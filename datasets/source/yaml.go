@@ -51,6 +51,8 @@ func yamlProblem(err error, linesBefore int) error {
 	switch {
 	case strings.Contains(message, "mapping values are not allowed"):
 		message += `; put a value that holds ": " in quotes`
+	case strings.Contains(message, "expected ',' or"):
+		message += "; inside { } or [ ], put text that holds ? , : or # in quotes"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
 		message += "; indent with spaces, not tabs, and quote a value that starts with @, ` or %"
 	}
