@@ -14,7 +14,7 @@ import (
 // them their meaning.
 var Matchers = []string{
 	"$any_of", "$contains", "$regex", "$approx", "$tolerance", "$loose", "$unordered",
-	"$optional", "$absent", "$not", "$schema", "$judge", "$equals", "$any",
+	"$optional", "$absent", "$not", "$schema", "$judge", "$equals", "$exactly", "$any",
 }
 
 // IsMatcher reports whether n is a mapping of matchers rather than a plain value.
@@ -53,7 +53,7 @@ func (r *reader) matcher(m, parent *source.Node) {
 	case "$contains":
 		need(m.Str() != "" || len(m.Items) > 0, "text, or a list of things that must all be there")
 		r.expectation(m)
-	case "$optional", "$not":
+	case "$optional", "$not", "$exactly":
 		r.expectation(m)
 	case "$loose", "$judge":
 		need(m.Scalar(), "text")

@@ -95,6 +95,8 @@ func (m Matcher) apply(op, parent, got *source.Node, at place) string {
 			return ""
 		}
 		return m.value(op, got, at)
+	case "$exactly":
+		return m.value(op, got, at)
 	case "$any":
 		ok, wanted = got != nil, "any value"
 	case "$any_of":
