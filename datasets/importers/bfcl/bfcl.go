@@ -107,10 +107,18 @@ func question(n, truth *source.Node) (*datasets.Case, error) {
 
 // expect sets the calls. v4 lists them, and v1 has one object in which repeats carry a suffix.
 func expect(c *datasets.Case, truth *source.Node) error {
+	var calls []*source.Node
 	for _, call := range truth.Items {
-		if truth.Is(source.List) && len(call.Items) == 1 {
-			call = call.Items[0]
+		switch {
+		case truth.Is(source.List) && len(call.Items) == 1:
+			calls = append(calls, call.Items[0])
+		case call.Is(source.List) && len(calls) > 0: // a v1 answer closes a call before its last argument
+			calls[len(calls)-1].Set(call.Key, call)
+		default:
+			calls = append(calls, call)
 		}
+	}
+	for _, call := range calls {
 		skill := skillFor(c.Skills, call.Key)
 		if skill == nil {
 			return errors.New("the answer calls " + call.Key + ", which the question does not offer")
