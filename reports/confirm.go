@@ -6,7 +6,6 @@ import (
 
 	"skilleval/datasets/skills"
 	"skilleval/reports/runfile"
-	"skilleval/reports/stats"
 	"skilleval/scorers"
 )
 
@@ -46,7 +45,7 @@ func ToConfirm(base, candidate *runfile.Run) map[string]int {
 func (d *Diff) confirmSkill(m scorers.Metric, name string, pairs []pair, edited map[string]bool, wanted map[string]int) {
 	want := func(p pair, trials int) { wanted[p.candidate.ID] = max(wanted[p.candidate.ID], trials) }
 	// Of the cases that never failed before: those that failed once, and those that failed again.
-	slipped, fell, hinted := 0, 0, false
+	slipped, fell, hinted, touched := 0, 0, false, edited[name]
 	var passing []pair
 	for _, p := range pairs {
 		counts, ok := d.counts(m, p)
@@ -77,21 +76,22 @@ func (d *Diff) confirmSkill(m scorers.Metric, name string, pairs []pair, edited 
 				fell++
 			}
 			// A case that now fails part of the time suggests that its neighbours passed by luck.
-			hinted = hinted || failures > 1 && counts.Candidate.Passes > 0 || (edited[name] || edited[took]) && counts.Candidate.Passes > 0
+			hinted = hinted || failures > 1 && counts.Candidate.Passes > 0
+			touched = touched || edited[took]
 		}
 	}
+	// In a large skill, a few slips are to be expected.
 	enough := func(n, least int) bool { return n >= least && 20*n >= least*len(pairs) }
-	for _, p := range passing {
-		if enough(fell, 2) && enough(slipped, 3) {
-			want(p, Confirmations)
-		} else if enough(slipped, 3) || enough(slipped, 2) && fell > 0 || enough(slipped, 1) && hinted {
-			want(p, 1)
-		}
+	trials := 0
+	switch {
+	case enough(slipped, 3) && fell > 1, enough(slipped, 2) && fell > 0 && touched:
+		trials = Confirmations
+	case enough(slipped, 3), enough(slipped, 2) && fell > 0, enough(slipped, 1) && touched:
+		trials = 2
+	case enough(slipped, 2), enough(slipped, 1) && hinted:
+		trials = 1
 	}
-}
-
-// Tally counts a case's trials on a metric, confirming ones included.
-func Tally(run *runfile.Run, e *runfile.Entry, metric string) stats.Tally {
-	i := run.Metric(metric)
-	return tally(e.Trials, i, i >= 0 && run.Metrics[i].Lower)
+	for _, p := range passing {
+		want(p, trials)
+	}
 }

@@ -46,10 +46,10 @@ const defaultTolerance = 0.10
 
 // How α is shared out. pass takes most, as it moves whenever one of its parts does.
 const (
-	passShare    = 0.85
-	skillsShare  = 0.55
-	screenShare  = 0.27
-	confirmShare = 0.18
+	passShare   = 0.85
+	skillsShare = 0.55
+	slipsShare  = 0.18
+	breaksShare = 0.27
 
 	// A skill's finding needs a net loss of this many cases.
 	minLoss = 1.5
@@ -245,31 +245,34 @@ func (t test) skills(groups map[string][]pair, sensitivity bool) {
 	}
 	slices.Sort(*named)
 	if s := t.measure(t.metric, t.pairs); sensitivity && s.delta.N > 0 {
-		t.Detectable = s.delta.Detectable(t.alpha * screenShare)
+		t.Detectable = s.delta.Detectable(t.alpha * (slipsShare + breaksShare))
 	}
 }
 
-// suite tests the whole suite: on the main trials, and again with each case weighted by how far
-// its first confirming trials stand from its earlier ones, which is most for a case that broke.
+// suite tests the whole suite on its main trials. After a gate it does so twice, weighting each
+// case by its first confirming trials: once toward cases that broke, and once toward sound cases
+// that slipped. The weights ignore which run a failure was in, so they cannot favour either.
 func (t test) suite() {
 	was, is := t.Base.Metric(t.metric.Name), t.Candidate.Metric(t.metric.Name)
 	var moved []stats.Pair
-	var weights []float64
+	var breaks, slips []float64
 	screen := t.measure(t.metric, t.pairs)
 	for _, p := range t.pairs {
 		main := t.Candidate.Main(p.candidate)
-		counts := stats.Pair{Base: tally(t.Base.Main(p.base), was, t.metric.Lower), Candidate: tally(main, is, t.metric.Lower)}
-		fresh := tally(p.candidate.Trials[len(main):min(len(p.candidate.Trials), len(main)+FirstLook)], is, t.metric.Lower)
+		counts := t.oriented(stats.Pair{Base: tally(t.Base.Main(p.base), was, t.metric.Lower), Candidate: tally(main, is, t.metric.Lower)})
+		look := p.candidate.Trials[len(main):min(len(p.candidate.Trials), len(main)+FirstLook)]
+		fresh := t.oriented(stats.Pair{Candidate: tally(look, is, t.metric.Lower)}).Candidate
 		if pooled := counts.Base.Plus(counts.Candidate); pooled.Mixed() && fresh.Trials > 0 && counts.Base.Trials > 0 && counts.Candidate.Trials > 0 {
-			moved, weights = append(moved, t.oriented(counts)), append(weights, math.Pow(pooled.Rate()-fresh.Rate(), 2))
+			moved = append(moved, counts)
+			breaks, slips = append(breaks, math.Pow(pooled.Rate()-fresh.Rate(), 2)), append(slips, 0.2+0.8*pooled.Rate()*fresh.Rate())
 		}
 	}
 	p := screen.p((t.verdict == Improved) != t.metric.Lower)
-	significant := p < t.alpha*(screenShare+confirmShare)
+	significant := p < t.alpha*(slipsShare+breaksShare)
 	// The weights are fair only if cases were confirmed whichever way they moved.
 	if t.Candidate.Baseline != "" && !screen.graded && 10*len(moved) >= 9*len(screen.moved) {
-		weighted := stats.PairedLoss(moved, weights)
-		significant, p = p < t.alpha*screenShare || weighted < t.alpha*confirmShare, min(p, weighted)
+		slipped, broke := stats.PairedLoss(moved, slips), stats.PairedLoss(moved, breaks)
+		significant, p = slipped < t.alpha*slipsShare || broke < t.alpha*breaksShare, min(slipped, broke)
 	}
 	said := slices.ContainsFunc(t.Findings, func(f Finding) bool {
 		return f.Scope == OfSuite && f.Verdict == t.verdict && (f.Metric == t.metric.Name || partOfPass(t.metric))

@@ -75,8 +75,9 @@ func (s *Sample) RateInterval(trials int) (low, high float64) {
 	return max(0, min(p, (centre-half)/(1+z2/n))), min(1, max(p, (centre+half)/(1+z2/n)))
 }
 
-// ChangeInterval is a 95% interval for the mean of paired changes in a rate. Half a case is added
-// in each direction (Agresti and Min, 2005), so that a few cases with no change prove little.
+// ChangeInterval is a 95% interval for the mean of paired changes in a rate. As Agresti and Min
+// (2005) propose, half a case is imagined to have moved each way, so that a few cases with no
+// change prove little; here that allowance fades as real changes are seen.
 func (s *Sample) ChangeInterval() (low, high float64) {
 	centre, se := s.adjusted()
 	return max(-1, min(s.Mean, centre-z95*se)), min(1, max(s.Mean, centre+z95*se))
@@ -84,8 +85,9 @@ func (s *Sample) ChangeInterval() (low, high float64) {
 
 func (s *Sample) adjusted() (centre, se float64) {
 	n := float64(s.N)
+	seen := s.squares + n*s.Mean*s.Mean
 	centre = s.sum / (n + 2)
-	meanSquare := (s.squares + n*s.Mean*s.Mean + 1) / (n + 2)
+	meanSquare := (seen + 1/(1+seen)) / (n + 2)
 	return centre, math.Sqrt((meanSquare - centre*centre) / (n + 2))
 }
 

@@ -143,9 +143,9 @@ func forecast(m mixture, churn float64, base Tally, trials int) []float64 {
 }
 
 // SkillLoss is the one-sided p that a skill's cases, which are among the suite's, lost more than
-// flakiness and churn explain. Each case adds its surprise, -ln of the chance of doing as badly
-// as it did; p is the chance of so large a total, had every case been tried as often as the
-// most tried one. That last step pays for having chosen which cases to confirm.
+// flakiness and churn explain. Each case adds its surprise: -ln of the chance of doing as badly
+// as it did, times the square root of its loss. p is the chance of so large a total, had every
+// case been tried as often as the most tried one, which pays for having chosen what to confirm.
 func (n *Noise) SkillLoss(skill []Pair) float64 {
 	fitted := n.fit(skill)
 	churn, most := n.churn(fitted), 0
@@ -172,7 +172,8 @@ func (n *Noise) SkillLoss(skill []Pair) float64 {
 		scores, atMost := make([]int, trials+1), 0.0
 		for k, chance := range forecast(blend, churn, base, trials) {
 			atMost += chance
-			scores[k] = int(math.Round(-10 * math.Log(atMost)))
+			loss := max(0, Pair{base, Tally{k, trials}}.Loss())
+			scores[k] = int(math.Round(-10 * math.Log(atMost) * math.Sqrt(loss)))
 		}
 		return scores
 	}
