@@ -74,6 +74,10 @@ func (s *session) link(path, latest string) {
 	if s.writer == nil {
 		return
 	}
+	// Runs hold users' requests, and must not be committed by accident.
+	if home := filepath.Dir(s.RunsDir); filepath.Base(home) == filepath.Dir(RunsDir) {
+		_ = os.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n"), 0o644) // a courtesy, not worth failing for
+	}
 	temp := path + ".link"
 	err := os.Link(path, temp)
 	if err != nil {

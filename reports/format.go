@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"skilleval/datasets/skills"
 	"skilleval/scorers"
 )
 
@@ -86,4 +87,12 @@ func Title(m scorers.Metric) string {
 		return name
 	}
 	return name + "/case"
+}
+
+// SkillLabel is a skill's name as a heading, where a bare "none" would be misread.
+func SkillLabel(name string) string {
+	if name == skills.None {
+		return "(no skill)"
+	}
+	return name
 }

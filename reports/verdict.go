@@ -331,7 +331,7 @@ func (t test) finding(scope Scope, skill string, pairs []pair, p float64) Findin
 	s := t.measure(metric, tried)
 	short := func(rate float64) string { return strings.Replace(Percent(rate), ".0%", "%", 1) }
 	f.Metric = metric.Name
-	f.Text = fmt.Sprintf("%s: %s %s → %s, %s", cmp.Or(skill, "whole suite"), metric.Name, short(s.base.Mean), short(s.candidate.Mean), what)
+	f.Text = fmt.Sprintf("%s: %s %s → %s, %s", cmp.Or(SkillLabel(skill), "whole suite"), metric.Name, short(s.base.Mean), short(s.candidate.Mean), what)
 	return f
 }
 

@@ -49,8 +49,12 @@ func (o *options) config() (harness.Config, error) {
 	o.cmd.Flags().Visit(func(f *pflag.Flag) { given = append(given, f.Name) })
 	c.Override(o.flags, given)
 	c.Accept, c.RunsDir, c.Progress = o.flags.Accept, harness.RunsDir, progress(o.cmd.ErrOrStderr())
-	c.Warn = func(note string) { fmt.Fprintln(o.cmd.ErrOrStderr(), "warning: "+render.Clean(note)) }
+	c.Warn = warner(o.cmd)
 	return c, errors.Join(c.Check(), checkOutputs(c))
+}
+
+func warner(cmd *cobra.Command) func(string) {
+	return func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning: "+render.Clean(note)) }
 }
 
 // parsed is a flag whose text goes through a function.
