@@ -76,8 +76,8 @@ func ReadHistory(paths ...string) (*History, error) {
 	return h, errors.Join(append(errs, group.Wait())...)
 }
 
-// watched reports whether a metric is tested for a slide. pass stands for its parts.
-func watched(m scorers.Metric) bool { return !m.Informative && !partOfPass(m) }
+// Watched reports whether a metric is tested for a slide. pass stands for its parts.
+func Watched(m scorers.Metric) bool { return !m.Informative && !partOfPass(m) }
 
 // Add takes in a run, in any order. Of two copies of one run, the fuller is kept.
 func (h *History) Add(run *runfile.Run) {
@@ -116,7 +116,7 @@ func (n *night) keepScores(s *Summary) {
 				n.skills = append(n.skills, skillRate{name, i, e.Value})
 			}
 		}
-		if !watched(m) || s.Metrics[m.Name].N == 0 {
+		if !Watched(m) || s.Metrics[m.Name].N == 0 {
 			continue
 		}
 		scores := slices.Repeat([]float32{float32(math.NaN())}, len(run.Entries))

@@ -40,7 +40,7 @@ func (h *History) findSlides(t *Trend, nights []*night, o Options) {
 	if len(nights) >= 2*recentRuns {
 		windows = append(windows, nights[len(nights)-recentRuns:])
 	}
-	metrics := slices.DeleteFunc(slices.Clone(t.Declared), func(m scorers.Metric) bool { return !watched(m) })
+	metrics := slices.DeleteFunc(slices.Clone(t.Declared), func(m scorers.Metric) bool { return !Watched(m) })
 	tested := false
 	for _, m := range metrics {
 		alpha := cmp.Or(o.Alpha, DefaultAlpha) / float64(len(windows))

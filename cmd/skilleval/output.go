@@ -2,12 +2,14 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -59,6 +61,9 @@ func (o *options) show(c harness.Config, r render.Result, outcome error) error {
 	if isTerminal(o.cmd.ErrOrStderr()) {
 		fmt.Fprint(o.cmd.ErrOrStderr(), "\r\x1b[K") // a bar that was cut short
 	}
+	if outcome != nil {
+		r.Undecided = strings.TrimPrefix(outcome.Error(), harness.ErrNoVerdict.Error()+": ")
+	}
 	format, _ := render.ParseFormat(c.Format)
 	stdout := bufio.NewWriter(o.cmd.OutOrStdout())
 	color := isTerminal(o.cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
@@ -73,6 +78,10 @@ func (o *options) show(c harness.Config, r render.Result, outcome error) error {
 			return errors.Join(render.Write(buffered, format, r, render.Options{All: true}), buffered.Flush())
 		}))
 	}
+	// Annotations go to standard error, which runners read too, so that standard output stays whole.
+	if os.Getenv("GITHUB_ACTIONS") == "true" && r.Plan == nil && !isShard(r, outcome) {
+		err = errors.Join(err, render.Annotate(o.cmd.ErrOrStderr(), r, inWorkspace))
+	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w: %w", harness.ErrNoVerdict, err)
@@ -82,6 +91,25 @@ func (o *options) show(c harness.Config, r render.Result, outcome error) error {
 		return errFailed
 	}
 	return nil
+}
+
+// isShard reports whether the result is a gate's shard that went well, and so awaits its merge.
+func isShard(r render.Result, outcome error) bool {
+	return outcome == nil && r.Diff != nil && r.Diff.Candidate.Shard != nil
+}
+
+// inWorkspace returns a file's path from the root of the repository, or "" if it is not in there.
+func inWorkspace(file string) string {
+	resolve := func(path string) string {
+		path, _ = filepath.Abs(path)
+		path, _ = filepath.EvalSymlinks(path) // "" if there is no such file
+		return path
+	}
+	path, err := filepath.Rel(resolve(os.Getenv("GITHUB_WORKSPACE")), resolve(file))
+	if err != nil || path == "." || file == "" || !filepath.IsLocal(path) {
+		return ""
+	}
+	return filepath.ToSlash(path)
 }
 
 func failing(r render.Result) bool {
@@ -95,19 +123,25 @@ func failing(r render.Result) bool {
 			}
 		}
 	}
-	return failed(r.Diff) || r.Summary != nil && len(r.Summary.Missed) > 0
+	return failed(r.Diff) || r.Summary != nil && len(r.Summary.Missed) > 0 || r.Trend != nil && len(r.Trend.Missed) > 0
 }
 
 // showRun summarises a run and holds it to --min.
 func (o *options) showRun(c harness.Config, run *runfile.Run, outcome error) error {
+	summary, undecided := summarize(c, run)
+	return o.show(c, render.Result{Summary: summary}, cmp.Or(outcome, undecided))
+}
+
+// summarize also returns an error if the run supports no verdict.
+func summarize(c harness.Config, run *runfile.Run) (*reports.Summary, error) {
 	summary := reports.Summarize(run)
 	if summary.Undecided == "" {
 		summary.Require(c.Min)
 	}
-	if outcome == nil && summary.Undecided != "" {
-		outcome = fmt.Errorf("%w: %s", harness.ErrNoVerdict, summary.Undecided)
+	if summary.Undecided != "" {
+		return summary, fmt.Errorf("%w: %s", harness.ErrNoVerdict, summary.Undecided)
 	}
-	return o.show(c, render.Result{Summary: summary}, outcome)
+	return summary, nil
 }
 
 // showDiff gives the verdict on two stored runs.

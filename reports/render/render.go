@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,14 +16,20 @@ type Format string
 
 // The formats.
 const (
-	AsText Format = "text"
-	AsJSON Format = "json"
+	AsText     Format = "text"
+	AsJSON     Format = "json"
+	AsMarkdown Format = "markdown"
+	AsJUnit    Format = "junit"
+	AsHTML     Format = "html"
+	AsCSV      Format = "csv"
 )
 
-var extensions = map[string]Format{".txt": AsText, ".json": AsJSON}
+var extensions = map[string]Format{
+	".txt": AsText, ".json": AsJSON, ".md": AsMarkdown, ".markdown": AsMarkdown, ".xml": AsJUnit, ".html": AsHTML, ".htm": AsHTML, ".csv": AsCSV,
+}
 
 // Formats lists the names that ParseFormat takes.
-var Formats = []string{string(AsText), string(AsJSON)}
+var Formats = []string{string(AsText), string(AsJSON), string(AsMarkdown), string(AsJUnit), string(AsHTML), string(AsCSV)}
 
 // ParseFormat checks a format's name; "" is text.
 func ParseFormat(name string) (Format, error) {
@@ -39,42 +46,72 @@ func FormatOf(path string) (Format, error) {
 	if format, ok := extensions[source.Ext(path)]; ok {
 		return format, nil
 	}
-	return "", fmt.Errorf("--report %s: the name must end in .txt or .json", path)
+	return "", fmt.Errorf("--report %s: the name must end in .html, .md, .xml, .csv, .json or .txt", path)
 }
 
-// Result is what a command has to show. Exactly one field is set.
+// Result is what a command has to show. Exactly one of the pointers is set.
 type Result struct {
 	Summary    *reports.Summary
 	Diff       *reports.Diff
 	Comparison *reports.Comparison
 	Blame      *reports.Blame
+	Trend      *reports.Trend
 	Plan       *reports.Plan
+	// Undecided says why the command has no verdict. The result itself may not show that, as
+	// when a --min cannot be checked.
+	Undecided string
 }
 
 // Options concerns the text format.
 type Options struct{ Color, All bool }
 
-// Write renders a result.
+// Write renders a result. A plan is written as JSON or else as text.
 func Write(w io.Writer, format Format, r Result, o Options) error {
-	if format == AsJSON {
-		return writeJSON(w, r)
-	}
 	switch t := (&Text{Out: w, Color: o.Color, All: o.All}); {
+	case format == AsJSON:
+		return writeJSON(w, r)
+	case r.Plan != nil:
+		return t.Plan(r.Plan)
+	case format == AsMarkdown:
+		return writeMarkdown(w, r)
+	case format == AsJUnit:
+		return writeJUnit(w, r)
+	case format == AsHTML:
+		return writeHTML(w, r)
+	case format == AsCSV:
+		return writeCSV(w, r)
 	case r.Summary != nil:
 		return t.Summary(r.Summary)
 	case r.Diff != nil:
 		return t.Diff(r.Diff)
 	case r.Comparison != nil:
 		return t.Comparison(r.Comparison)
-	case r.Blame != nil:
-		return t.Blame(r.Blame)
+	case r.Trend != nil:
+		return t.Trend(r.Trend)
 	default:
-		return t.Plan(r.Plan)
+		return t.Blame(r.Blame)
 	}
 }
 
+// defusing writes through to out, but respells "##[", which a GitHub runner reads as the start of
+// a command anywhere in a line. Each write must hold whole values.
+type defusing struct {
+	out     io.Writer
+	bracket string // "[" as the format escapes it
+}
+
+const (
+	jsonBracket = `\u005b`
+	xmlBracket  = "&#91;"
+)
+
+func (d defusing) Write(p []byte) (int, error) {
+	_, err := d.out.Write(bytes.ReplaceAll(p, []byte("##["), []byte("##"+d.bracket)))
+	return len(p), err
+}
+
 func writeJSON(w io.Writer, r Result) error {
-	enc := json.NewEncoder(w)
+	enc := json.NewEncoder(defusing{w, jsonBracket})
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
 	switch {
@@ -92,6 +129,8 @@ func writeJSON(w io.Writer, r Result) error {
 		return enc.Encode(r.Comparison)
 	case r.Blame != nil:
 		return enc.Encode(r.Blame)
+	case r.Trend != nil:
+		return enc.Encode(r.Trend)
 	default:
 		return enc.Encode(r.Plan)
 	}

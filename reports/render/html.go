@@ -1,0 +1,132 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	_ "embed" // for the page
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+
+	"skilleval/reports"
+)
+
+var (
+	//go:embed page/page.html
+	pageTemplate string
+	//go:embed page/page.css
+	pageStyle string
+	//go:embed page/page.js
+	pageScript string
+)
+
+var parsedPage = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"thousands": reports.Thousands, "plural": reports.Plural, "count": count, "format": reports.Format,
+		"valueBar": valueBar, "changeBar": changeBar, "sparkline": sparkline,
+	}).Parse(pageTemplate))
+})
+
+// commandLine finds a line that a CI runner would read as a command.
+var commandLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([\s\p{Z}\x{85}]*)::`) })
+
+// page is all of a report but its cases, which are streamed after it.
+type page struct {
+	Kind, Title, Subject string
+	Policy               string
+	Style                template.CSS
+
+	Statements         []statement
+	Caveats, Footnotes []string
+
+	Metrics   []metricRow
+	Groups    []groupTable
+	Confusion *confusionMap
+	Unscored  []reports.Unscored
+
+	Comparison [][]string
+	Legend     string
+	Diffs      []diffView
+	Cause      *cause
+	Trend      *trendView
+	HasCases   bool
+}
+
+// diffView is the part of a page that compares one run with the baseline.
+type diffView struct {
+	Label     string
+	Cause     *cause
+	Blamed    bool
+	Changes   []changeRow
+	Reach     reach
+	Skills    groupTable
+	Confusion *confusionMap
+	Edits     []editView
+	Other     []string
+}
+
+func writeHTML(w io.Writer, r Result) error {
+	// Line ends are settled first, as a browser hashes the text that it has parsed.
+	style, script := strings.ReplaceAll(pageStyle, "\r", ""), strings.ReplaceAll(pageScript, "\r", "")
+	hash := func(text string) string {
+		sum := sha256.Sum256([]byte(text))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	p := newPage(r)
+	// Should any text ever escape as markup, it still could not run or fetch anything.
+	p.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s", hash(style), hash(script))
+	p.Style = template.CSS(style)
+	var body bytes.Buffer
+	if err := parsedPage().Execute(&body, p); err != nil {
+		return err
+	}
+	if _, err := (defusing{w, xmlBracket}).Write(commandLine().ReplaceAll(body.Bytes(), []byte("$1&#58;:"))); err != nil {
+		return err
+	}
+	if p.HasCases {
+		if err := writeCases(w, r); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintf(w, "<script>%s</script>\n</body>\n</html>\n", script)
+	return err
+}
+
+func newPage(r Result) *page {
+	p := &page{Statements: r.statements(), Caveats: r.caveats(), Footnotes: r.footnotes(), HasCases: r.sides() != nil}
+	p.Title = clip(strings.TrimSpace(p.Statements[0].Word+" "+p.Statements[0].Text), 100)
+	switch {
+	case r.Summary != nil:
+		s := r.Summary
+		p.Kind, p.Subject = "run", when(s.Run.Started)+" UTC"
+		p.Metrics, p.Confusion, p.Unscored = metricRows(s), newConfusionMap(s, nil), s.Unscored
+		p.Groups = []groupTable{summaryGroups(s, "skill", s.Skills), summaryGroups(s, "tag", s.Tags)}
+	case r.Diff != nil:
+		base, candidate := r.Diff.Base, r.Diff.Candidate
+		p.Kind = map[bool]string{false: "diff", true: "gate"}[candidate.Baseline != ""]
+		p.Subject = fmt.Sprintf("%s, %s UTC, against %s, %s UTC", cmp.Or(candidate.Label, candidate.Settings.Model), when(candidate.Started), cmp.Or(base.Label, base.Settings.Model), when(base.Started))
+	case r.Comparison != nil:
+		p.Kind, p.Subject = "comparison", when(r.Comparison.Arms[0].Summary.Run.Started)+" UTC"
+		p.Comparison, p.Legend = ComparisonRows(r.Comparison), comparisonLegend(r.Comparison)
+	case r.Trend != nil:
+		p.Kind, p.Subject, p.Trend = "trend", trendSpan(r.Trend), newTrendView(r.Trend)
+	default:
+		p.Kind, p.Cause = "blame", blamed(r.Blame, nil)
+		p.Cause.Text = ""
+	}
+	for _, d := range r.diffs() {
+		v := diffView{
+			Label: d.Label, Blamed: d.Blame != nil, Changes: changeRows(d.Diff), Skills: diffGroups(d.Diff), Other: otherDifferences(d.Diff),
+			Confusion: newConfusionMap(reports.Summarize(d.Candidate), reports.Summarize(d.Base)),
+		}
+		v.Cause, v.Edits = explain(d.Diff)
+		v.Reach = reachOf(v.Changes)
+		p.Diffs = append(p.Diffs, v)
+	}
+	return p
+}

@@ -1,0 +1,81 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"skilleval/datasets"
+	"skilleval/reports"
+)
+
+// confusionMap draws the skills of the worst confusions as a grid, and lists every confusion.
+// A grid of all skills would be unreadable, and nearly empty, in a large library.
+type confusionMap struct {
+	Columns []string
+	Rows    []confusionRow
+	Pairs   []confusionCell
+	// Partial is true if some confusions are outside the grid, and Compared if there is a baseline.
+	Partial, Compared bool
+}
+
+type confusionRow struct {
+	Label string
+	Cells []confusionCell
+}
+
+type confusionCell struct {
+	Expected, Got string
+	Cases, Was    int
+	Heat          int // from 1 to 4
+}
+
+const gridSize = 12
+
+// newConfusionMap puts the commonest confusions first, or with a baseline those that grew most.
+func newConfusionMap(s, base *reports.Summary) *confusionMap {
+	if len(s.Confusion) == 0 {
+		return nil
+	}
+	m, was := &confusionMap{Compared: base != nil}, map[[2]string]int{}
+	if base != nil {
+		for _, c := range base.Confusion {
+			was[[2]string{c.Expected, c.Got}] = c.Cases
+		}
+	}
+	for _, c := range s.Confusion {
+		heat := 1 + (4*c.Cases-1)/max(4, s.Confusion[0].Cases)
+		m.Pairs = append(m.Pairs, confusionCell{skillLabel(c.Expected), skillLabel(c.Got), c.Cases, was[[2]string{c.Expected, c.Got}], heat})
+	}
+	slices.SortStableFunc(m.Pairs, func(a, b confusionCell) int { return cmp.Compare(b.Cases-b.Was, a.Cases-a.Was) })
+	var rows []string
+	for _, c := range m.Pairs {
+		fits := func(names []string, name string) bool { return len(names) < gridSize || slices.Contains(names, name) }
+		if !fits(rows, c.Expected) || !fits(m.Columns, c.Got) {
+			m.Partial = true
+			continue
+		}
+		if !slices.Contains(rows, c.Expected) {
+			rows, m.Rows = append(rows, c.Expected), append(m.Rows, confusionRow{c.Expected, make([]confusionCell, gridSize)})
+		}
+		if !slices.Contains(m.Columns, c.Got) {
+			m.Columns = append(m.Columns, c.Got)
+		}
+		m.Rows[slices.Index(rows, c.Expected)].Cells[slices.Index(m.Columns, c.Got)] = c
+	}
+	for i := range m.Rows {
+		m.Rows[i].Cells = m.Rows[i].Cells[:len(m.Columns)]
+	}
+	return m
+}
+
+// route names what a case expects, as reports.Confusion does.
+func route(c *datasets.Case) string {
+	switch {
+	case c.OnlyForbids():
+		return "not " + strings.Join(c.Subjects(), ", ")
+	case len(c.Skill) > 1:
+		return strings.Join(c.Subjects(), " or ")
+	}
+	return strings.Join(c.Subjects(), " + ")
+}
