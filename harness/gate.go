@@ -205,9 +205,6 @@ func (t *trials) toConfirm(retry bool) []job {
 // topUp gives every case the trials that a baseline needs. Confirming trials count toward them:
 // they were chosen for their case, not for their result.
 func (s *session) topUp(ctx context.Context) error {
-	if reports.Undecided(s.writer.Run) != "" {
-		return nil
-	}
 	var jobs []job
 	for _, c := range s.cases {
 		jobs = s.missing(jobs, c, 0, max(s.header.Repeats, BaselineRepeats))

@@ -85,7 +85,7 @@ Exit codes: 0 fine; 1 a regression or a --min missed; 2 bad usage or input; 3 no
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		demoCommand(), initCommand(), runCommand(), diffCommand(), gateCommand(), compareCommand(), blameCommand(),
-		reportCommand(), importCommand(), recordCommand(), lintCommand(), mergeCommand(),
+		reportCommand(), importCommand(), recordCommand(), lintCommand(), mergeCommand(), schemaCommand(),
 	)
 	return root
 }

@@ -4,6 +4,7 @@ package source
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -70,10 +71,15 @@ func Suggest(word string, known []string) string {
 	size := utf8.RuneCountInString(word)
 	best, bound := "", min(max(2, size/3), size-1)+1
 	for _, k := range known {
-		if diff := utf8.RuneCountInString(k) - size; diff >= bound || -diff >= bound {
+		if diff := utf8.RuneCountInString(k) - size; diff > bound || -diff > bound {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(k)); d < bound {
+		typed, meant := strings.ToLower(word), strings.ToLower(k)
+		d := levenshtein.ComputeDistance(typed, meant)
+		if d == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(typed))), slices.Sorted(slices.Values([]rune(meant)))) {
+			return fmt.Sprintf("; did you mean %q?", k) // two letters swapped, the commonest slip
+		}
+		if d < bound {
 			best, bound = k, d
 		}
 	}

@@ -19,6 +19,8 @@ import (
 	"skilleval/scorers/match"
 )
 
+type subject interface{ *runfile.Run | *replay.Trace }
+
 // matcher adapts a check to Gomega. An error from it fails To and NotTo alike, so that an outage
 // or a missing metric can pass neither.
 type matcher [T*runfile.Run | *replay.Trace]struct {

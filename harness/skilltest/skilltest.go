@@ -23,7 +23,7 @@ func logged(tb testing.TB, c harness.Config) harness.Config {
 	return c
 }
 
-func must[T *runfile.Run | *replay.Trace](tb testing.TB, value T, err error) T {
+func must[T subject](tb testing.TB, value T, err error) T {
 	tb.Helper()
 	if err != nil {
 		tb.Fatal(err)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,11 +14,8 @@ type Retrier struct {
 	Timeout time.Duration // of one attempt
 	Backoff time.Duration // before the first retry; it doubles each time
 
-	mu        sync.Mutex
-	notBefore time.Time     // no call starts earlier
-	gap       time.Duration // between calls, once bursts have proved too much for the server
-	pausedAt  int           // answered, when the last pause began
-	answered  int
+	pacer    pacer
+	answered atomic.Int64
 }
 
 const (
@@ -35,7 +32,7 @@ func (r *Retrier) Wrap(m Model) Model {
 		err = r.Do(ctx, func(ctx context.Context) (err error) {
 			reply, err = m.Complete(ctx, request)
 			if reply.Pause > 0 {
-				r.pause(reply.Pause, false)
+				r.pacer.hold(reply.Pause)
 			}
 			return err
 		})
@@ -45,13 +42,16 @@ func (r *Retrier) Wrap(m Model) Model {
 
 // Do calls attempt until it succeeds, fails for good or runs out of retries.
 func (r *Retrier) Do(ctx context.Context, attempt func(context.Context) error) error {
-	lastAnswered := -1
+	lastAnswered := int64(-1)
 	for failures := 0; ; {
-		if err := r.wait(ctx); err != nil {
+		if err := r.pacer.wait(ctx); err != nil {
 			return err
 		}
 		err := r.try(ctx, attempt)
-		answered := r.count(err == nil)
+		if err == nil {
+			r.answered.Add(1)
+		}
+		answered := r.answered.Load()
 		e, ok := errors.AsType[*Error](err)
 		if !ok || ctx.Err() != nil || e.Fault == Rejected || e.Fault == Fatal {
 			return err
@@ -72,7 +72,7 @@ func (r *Retrier) Do(ctx context.Context, attempt func(context.Context) error) e
 			delay = e.RetryAfter
 		}
 		if e.Fault == Throttled {
-			r.pause(delay, true)
+			r.pacer.refused(delay)
 		} else if err := sleep(ctx, delay); err != nil {
 			return err
 		}
@@ -87,54 +87,6 @@ func (r *Retrier) try(ctx context.Context, attempt func(context.Context) error) 
 		return Errorf(Transient, "no reply within %s; raise --timeout if the model is slow", r.Timeout)
 	}
 	return err
-}
-
-func (r *Retrier) count(success bool) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if success {
-		r.answered++
-		r.gap -= r.gap / 200
-	}
-	return r.answered
-}
-
-// pause holds every caller back. A refusal that comes after hardly any answers means that the
-// server takes no bursts, so calls are spaced out too.
-func (r *Retrier) pause(d time.Duration, refused bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	now := time.Now()
-	if paused := r.notBefore.After(now.Add(r.gap)); refused && !paused {
-		switch got := r.answered - r.pausedAt; {
-		case r.answered > 0 && got <= 2:
-			r.gap = min(max(2*r.gap, d/16), d/2)
-		default:
-			r.gap += r.gap / 8
-		}
-		r.gap, r.pausedAt = min(r.gap, d/2), r.answered
-	}
-	if until := now.Add(d); until.After(r.notBefore) {
-		r.notBefore = until
-	}
-}
-
-func (r *Retrier) wait(ctx context.Context) error {
-	for {
-		r.mu.Lock()
-		now := time.Now()
-		left := r.notBefore.Sub(now)
-		if left <= 0 {
-			r.notBefore = now.Add(r.gap)
-		}
-		r.mu.Unlock()
-		if left <= 0 {
-			return ctx.Err()
-		}
-		if err := sleep(ctx, left); err != nil {
-			return err
-		}
-	}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -71,7 +71,7 @@ func (t *Text) findings(d *reports.Diff, arm string) {
 	}
 	if d.Verdict == reports.Unchanged {
 		if t.line("  %s", Sensitivity(d)); len(d.TooFew) > 0 {
-			t.line("  Too few passing cases or trials to tell for: %s", t.list(d.TooFew))
+			t.line("  Too few passing cases or trials to tell for: %s", t.list(skillLabels(d.TooFew)))
 		}
 	}
 }
@@ -255,8 +255,8 @@ func ComparisonRows(c *reports.Comparison) [][]string {
 	}
 	wins, losses := []string{"wins on", ""}, []string{"loses on", ""}
 	for _, arm := range c.Arms[1:] {
-		wins = append(wins, cmp.Or(strings.Join(arm.Diff.Improved, ", "), "-"))
-		losses = append(losses, cmp.Or(strings.Join(arm.Diff.Regressed, ", "), "-"))
+		wins = append(wins, cmp.Or(strings.Join(skillLabels(arm.Diff.Improved), ", "), "-"))
+		losses = append(losses, cmp.Or(strings.Join(skillLabels(arm.Diff.Regressed), ", "), "-"))
 	}
 	return append(rows, wins, losses)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"skilleval/datasets/skills"
 	"skilleval/reports"
 	"skilleval/scorers"
 )
@@ -101,11 +100,14 @@ func redundant(m scorers.Metric, value, cost float64) bool {
 	return m.Name == scorers.UncachedCost && reports.Dollars(value) == reports.Dollars(cost) || m.Name == scorers.Repeated && value == 0
 }
 
-func skillLabel(name string) string {
-	if name == skills.None {
-		return "(no skill)"
+func skillLabel(name string) string { return reports.SkillLabel(name) }
+
+func skillLabels(names []string) []string {
+	labels := make([]string, len(names))
+	for i, name := range names {
+		labels[i] = reports.SkillLabel(name)
 	}
-	return name
+	return labels
 }
 
 func (t *Text) missed(levels []string) {

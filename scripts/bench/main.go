@@ -1,0 +1,162 @@
+//go:build linux
+
+// Bench times whole processes on one workload against a loopback server, and prints the tables of
+// docs/speed.md. scripts/bench.sh installs the peers and runs it with no network.
+//
+//	bench -skilleval BINARY [-peers DIR] [peers] [scale]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+var (
+	binary = flag.String("skilleval", "skilleval", "the skilleval binary")
+	peers  = flag.String("peers", "", "the folder in which bench.sh installed the peers")
+)
+
+func main() {
+	flag.Parse()
+	if flag.Arg(0) == "bare" {
+		bare(flag.Arg(1), flag.Arg(2), flag.Arg(3))
+		return
+	}
+	if flag.NArg() == 0 || slices.Contains(flag.Args(), "peers") {
+		sideBySide()
+	}
+	if flag.NArg() == 0 || slices.Contains(flag.Args(), "scale") {
+		scale()
+	}
+}
+
+// bench is one workload and its server.
+type bench struct {
+	dir, url     string
+	tools, cases int
+	server       *server
+	close        func()
+}
+
+func must(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func newBench(tools, cases int, latency time.Duration) *bench {
+	dir, err := os.MkdirTemp("", "skilleval-bench-")
+	must(err)
+	must(writeWorkload(dir, tools, cases))
+	s := &server{latency: latency}
+	url, stop, err := s.start()
+	must(err)
+	return &bench{dir, url, tools, cases, s, func() { must(stop()); must(os.RemoveAll(dir)) }}
+}
+
+type measure struct {
+	time   time.Duration
+	memory int64 // KiB
+}
+
+func (m measure) String() string {
+	return fmt.Sprintf("%s s, %d MiB", strconv.FormatFloat(m.time.Seconds(), 'g', 3, 64), m.memory>>10)
+}
+
+// time runs a command, and checks that it made the calls and printed what shows that all passed.
+func (b *bench) time(calls int, proof string, args ...string) measure {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir = b.dir
+	cmd.Env = append(os.Environ(), "OPENAI_API_KEY=unused", "OPENAI_BASE_URL="+b.url, "PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1",
+		"PROMPTFOO_CONFIG_DIR="+filepath.Join(b.dir, "promptfoo"), "NO_COLOR=1")
+	before, start := b.server.answered.Load(), time.Now()
+	out, err := cmd.CombinedOutput()
+	elapsed := time.Since(start)
+	if made := b.server.answered.Load() - before; err != nil || made != int64(calls) || !strings.Contains(string(out), proof) {
+		log.Fatalf("%v: %v, after %d of %d calls:\n%s", args, err, made, calls, out[max(0, len(out)-3000):])
+	}
+	return measure{elapsed, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss}
+}
+
+func (b *bench) bare() measure {
+	self, err := os.Executable()
+	must(err)
+	return b.time(b.cases, "", self, "bare", b.url, strconv.Itoa(b.tools), strconv.Itoa(b.cases))
+}
+
+func (b *bench) skilleval(calls int, more ...string) measure {
+	return b.time(calls, "100.0% pass", append([]string{*binary, "run", "--skills", "tools.json", "--cases", "cases.yaml", "--model", "gpt-4o-mini", "--concurrency", strconv.Itoa(concurrency)}, more...)...)
+}
+
+// medians runs the programs in turn, so that a busy moment touches them alike.
+func medians(rounds int, programs ...func() measure) []measure {
+	all := make([][]measure, len(programs))
+	for range rounds {
+		for i, program := range programs {
+			all[i] = append(all[i], program())
+		}
+	}
+	middle := make([]measure, len(programs))
+	for i, list := range all {
+		slices.SortFunc(list, func(a, b measure) int { return int(a.time - b.time) })
+		middle[i] = list[rounds/2]
+	}
+	return middle
+}
+
+func sideBySide() {
+	fmt.Println("| Work | skilleval | bare client | ratio | promptfoo | promptfoo, custom provider | Inspect | fastest peer ÷ skilleval |\n|---|---|---|---|---|---|---|---|")
+	for _, row := range []struct {
+		name          string
+		cases, rounds int
+		latency       time.Duration
+	}{{"1 case", 1, 9, 0}, {"1,000 cases", 1000, 9, 0}, {"10,000 cases", 10000, 7, 0}, {"1,000 cases, 200 ms latency", 1000, 3, 200 * time.Millisecond}} {
+		b := newBench(50, row.cases, row.latency)
+		m := medians(row.rounds, func() measure { return b.skilleval(b.cases) }, b.bare)
+		fmt.Printf("| %s | %s | %s | %.2f |", row.name, m[0], m[1], m[0].time.Seconds()/m[1].time.Seconds())
+		if *peers == "" || row.cases > 1000 {
+			fmt.Println(" | | | |")
+		} else {
+			theirs := b.peers()
+			fastest := min(theirs[0].time, theirs[1].time, theirs[2].time)
+			fmt.Printf(" %s | %s | %s | %.1f |\n", theirs[0], theirs[1], theirs[2], fastest.Seconds()/m[0].time.Seconds())
+		}
+		b.close()
+	}
+	fmt.Println()
+}
+
+func (b *bench) peers() []measure {
+	must(os.CopyFS(b.dir, os.DirFS(filepath.Join(*peers, "configs"))))
+	promptfoo := func(config string) measure {
+		return b.time(b.cases, "(100%)", filepath.Join(*peers, "node_modules/.bin/promptfoo"), "eval", "-c", config, "-j", strconv.Itoa(concurrency), "--no-cache", "--no-table", "--no-progress-bar")
+	}
+	return []measure{promptfoo("promptfoo.yaml"), promptfoo("promptfoo-custom.yaml"), b.time(b.cases, "accuracy 1.0", filepath.Join(*peers, "venv/bin/python"), "inspect_task.py")}
+}
+
+func scale() {
+	fmt.Println("| Work | run | diff | resume, half done | run file, a case | a trial |\n|---|---|---|---|---|---|")
+	for _, size := range [][2]int{{50, 10_000}, {50, 100_000}, {500, 1000}, {5000, 1000}} {
+		b := newBench(size[0], size[1], 0)
+		run := b.skilleval(b.cases, "--out", "a.jsonl")
+		diff := b.time(0, "UNCHANGED", *binary, "diff", "a.jsonl", "a.jsonl")
+		trials, err := exec.Command("sh", "-c", `cd "$0" && head -n "$1" a.jsonl >b.jsonl && grep '^{"trial"' a.jsonl | wc -c`, b.dir, strconv.Itoa(2+b.cases*3/2)).Output()
+		must(err)
+		trialBytes, err := strconv.Atoi(strings.TrimSpace(string(trials)))
+		must(err)
+		info, err := os.Stat(filepath.Join(b.dir, "a.jsonl"))
+		must(err)
+		resume := b.skilleval(b.cases/2, "--out", "b.jsonl", "--resume")
+		fmt.Printf("| %d skills, %d cases | %s | %s | %s | %d B | %d B |\n", b.tools, b.cases, run, diff, resume, info.Size()/int64(b.cases), trialBytes/b.cases)
+		b.close()
+	}
+}

@@ -1,0 +1,8 @@
+prompts: ["{{request}}"]
+providers:
+  - file://provider.mjs
+defaultTest:
+  assert:
+    - type: javascript
+      value: output[0].function.name === context.vars.tool && JSON.parse(output[0].function.arguments).id === context.vars.id
+tests: file://cases.jsonl
