@@ -53,8 +53,8 @@ func (h *History) findSlides(t *Trend, nights []*night, o Options) {
 			s := slideTest{t, m, window, h.follow(m, window)}
 			tested = tested || slices.ContainsFunc(s.cases, func(c followed) bool { return c.runs >= stats.MinRuns })
 			if m.Unit == scorers.Rate {
-				s.suite(alpha/2, 0)
 				s.skills(alpha / 2)
+				s.suite(alpha/2, 0)
 			} else {
 				s.suite(alpha, *cmp.Or(o.Tolerance, new(defaultTolerance)))
 			}

@@ -64,10 +64,8 @@ func (o *options) show(c harness.Config, r render.Result, outcome error) error {
 	if outcome != nil {
 		r.Undecided = strings.TrimPrefix(outcome.Error(), harness.ErrNoVerdict.Error()+": ")
 	}
-	format, _ := render.ParseFormat(c.Format)
-	stdout := bufio.NewWriter(o.cmd.OutOrStdout())
-	color := isTerminal(o.cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	err := errors.Join(render.Write(stdout, format, r, render.Options{Color: color, All: o.all}), stdout.Flush())
+	// The files come first, as a closed pipe on standard output ends the process.
+	var err error
 	for _, path := range c.Report {
 		if r.Plan != nil {
 			break
@@ -78,6 +76,10 @@ func (o *options) show(c harness.Config, r render.Result, outcome error) error {
 			return errors.Join(render.Write(buffered, format, r, render.Options{All: true}), buffered.Flush())
 		}))
 	}
+	format, _ := render.ParseFormat(c.Format)
+	stdout := bufio.NewWriter(o.cmd.OutOrStdout())
+	color := isTerminal(o.cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	err = errors.Join(err, render.Write(stdout, format, r, render.Options{Color: color, All: o.all}), stdout.Flush())
 	// Annotations go to standard error, which runners read too, so that standard output stays whole.
 	if os.Getenv("GITHUB_ACTIONS") == "true" && r.Plan == nil && !isShard(r, outcome) {
 		err = errors.Join(err, render.Annotate(o.cmd.ErrOrStderr(), r, inWorkspace))

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -31,9 +30,6 @@ var parsedPage = sync.OnceValue(func() *template.Template {
 		"valueBar": valueBar, "changeBar": changeBar, "sparkline": sparkline,
 	}).Parse(pageTemplate))
 })
-
-// commandLine finds a line that a CI runner would read as a command.
-var commandLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([\s\p{Z}\x{85}]*)::`) })
 
 // page is all of a report but its cases, which are streamed after it.
 type page struct {
@@ -85,7 +81,15 @@ func writeHTML(w io.Writer, r Result) error {
 	if err := parsedPage().Execute(&body, p); err != nil {
 		return err
 	}
-	if _, err := (defusing{w, xmlBracket}).Write(commandLine().ReplaceAll(body.Bytes(), []byte("$1&#58;:"))); err != nil {
+	// The template escapes markup, but lets control codes through.
+	var text []byte
+	for line := range strings.SplitSeq(body.String(), "\n") {
+		if line = Clean(line); strings.HasPrefix(strings.TrimSpace(line), "::") {
+			line = strings.Replace(line, ":", "&#58;", 1) // a CI runner would read it as a command
+		}
+		text = append(append(text, line...), '\n')
+	}
+	if _, err := (defusing{w, xmlBracket}).Write(text); err != nil {
 		return err
 	}
 	if p.HasCases {
@@ -112,7 +116,7 @@ func newPage(r Result) *page {
 		p.Subject = fmt.Sprintf("%s, %s UTC, against %s, %s UTC", cmp.Or(candidate.Label, candidate.Settings.Model), when(candidate.Started), cmp.Or(base.Label, base.Settings.Model), when(base.Started))
 	case r.Comparison != nil:
 		p.Kind, p.Subject = "comparison", when(r.Comparison.Arms[0].Summary.Run.Started)+" UTC"
-		p.Comparison, p.Legend = ComparisonRows(r.Comparison), comparisonLegend(r.Comparison)
+		p.Comparison, p.Legend = armRows(r.Comparison), comparisonLegend(r.Comparison)
 	case r.Trend != nil:
 		p.Kind, p.Subject, p.Trend = "trend", trendSpan(r.Trend), newTrendView(r.Trend)
 	default:

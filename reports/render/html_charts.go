@@ -155,6 +155,9 @@ func newChart(t *reports.Trend, l line) chart {
 		}
 	}
 	low, high := scale(l.Metric, known(slices.Concat(lows, highs)))
+	// The ends are rounded outwards, to make an axis that can be read.
+	step := math.Pow(10, math.Floor(math.Log10(high-low))) / 2
+	low, high = step*math.Floor(low/step+1e-9), step*math.Ceil(high/step-1e-9)
 	c := chart{line: l, Path: path(l.Series, low, high), Top: reports.Format(l.Metric, high), Bottom: reports.Format(l.Metric, low), Latest: l.Figures()[3]}
 	for _, part := range stretches(l.Series) {
 		var above, below []string

@@ -44,11 +44,11 @@ func newConfusionMap(s, base *reports.Summary) *confusionMap {
 		}
 	}
 	for _, c := range s.Confusion {
-		heat := 1 + (4*c.Cases-1)/max(4, s.Confusion[0].Cases)
-		m.Pairs = append(m.Pairs, confusionCell{skillLabel(c.Expected), skillLabel(c.Got), c.Cases, was[[2]string{c.Expected, c.Got}], heat})
+		m.Pairs = append(m.Pairs, confusionCell{skillLabel(c.Expected), skillLabel(c.Got), c.Cases, was[[2]string{c.Expected, c.Got}], 0})
 	}
 	slices.SortStableFunc(m.Pairs, func(a, b confusionCell) int { return cmp.Compare(b.Cases-b.Was, a.Cases-a.Was) })
 	var rows []string
+	most := 4
 	for _, c := range m.Pairs {
 		fits := func(names []string, name string) bool { return len(names) < gridSize || slices.Contains(names, name) }
 		if !fits(rows, c.Expected) || !fits(m.Columns, c.Got) {
@@ -62,9 +62,13 @@ func newConfusionMap(s, base *reports.Summary) *confusionMap {
 			m.Columns = append(m.Columns, c.Got)
 		}
 		m.Rows[slices.Index(rows, c.Expected)].Cells[slices.Index(m.Columns, c.Got)] = c
+		most = max(most, c.Cases)
 	}
 	for i := range m.Rows {
 		m.Rows[i].Cells = m.Rows[i].Cells[:len(m.Columns)]
+		for j, c := range m.Rows[i].Cells {
+			m.Rows[i].Cells[j].Heat = 1 + (4*c.Cases-1)/most
+		}
 	}
 	return m
 }

@@ -28,7 +28,10 @@ type editView struct {
 }
 
 // piece is a stretch of a word diff.
-type piece struct{ Same, Removed, Added string }
+type piece struct {
+	Same, Removed, Added string
+	Space                string // follows a change, unmarked
+}
 
 // casesBeside is how many cases are listed beside an edit.
 const casesBeside = 6
@@ -128,14 +131,17 @@ func wordDiff(before, after string) (pieces []piece) {
 		if text := []rune(p.Same); len(text) > 3*context {
 			p.Same = string(text[:context]) + " … " + string(text[len(text)-context:])
 		}
-		pieces[i] = piece{Clean(p.Same), clip(p.Removed, most), clip(p.Added, most)}
+		pieces[i] = piece{Same: Clean(p.Same), Removed: clip(strings.TrimSpace(p.Removed), most), Added: clip(strings.TrimSpace(p.Added), most)}
+		if last := cmp.Or(p.Added, p.Removed); strings.TrimRightFunc(last, unicode.IsSpace) != last {
+			pieces[i].Space = " "
+		}
 	}
 	return pieces
 }
 
 func appendPiece(pieces []piece, p piece) []piece {
 	if last := len(pieces) - 1; last >= 0 && (pieces[last].Same == "") == (p.Same == "") {
-		pieces[last] = piece{pieces[last].Same + p.Same, pieces[last].Removed + p.Removed, pieces[last].Added + p.Added}
+		pieces[last] = piece{Same: pieces[last].Same + p.Same, Removed: pieces[last].Removed + p.Removed, Added: pieces[last].Added + p.Added}
 		return pieces
 	}
 	return append(pieces, p)

@@ -122,7 +122,7 @@ func (m *markdown) result(r Result) {
 	case r.Trend != nil:
 		m.trend(r.Trend)
 	case r.Comparison != nil:
-		m.table("l", ComparisonRows(r.Comparison))
+		m.table("l", armRows(r.Comparison))
 		m.block("%s", prose(comparisonLegend(r.Comparison)))
 	}
 	for _, d := range r.diffs() {
@@ -145,7 +145,9 @@ func (m *markdown) owners(r Result, statements []statement) {
 		}
 	}
 	for _, c := range r.culprits() {
-		add(c.Owner)
+		if r.Blame != nil || statements[0].Tone == bad {
+			add(c.Owner)
+		}
 	}
 	if len(owners) > 0 {
 		m.block("**Owners:** %s", strings.Join(owners, ", "))

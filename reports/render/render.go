@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -68,6 +69,8 @@ type Options struct{ Color, All bool }
 // Write renders a result. A plan is written as JSON or else as text.
 func Write(w io.Writer, format Format, r Result, o Options) error {
 	switch t := (&Text{Out: w, Color: o.Color, All: o.All}); {
+	case r.Trend != nil && len(r.Trend.Runs) == 0:
+		return errors.New("a trend needs at least one run")
 	case format == AsJSON:
 		return writeJSON(w, r)
 	case r.Plan != nil:
@@ -80,6 +83,17 @@ func Write(w io.Writer, format Format, r Result, o Options) error {
 		return writeHTML(w, r)
 	case format == AsCSV:
 		return writeCSV(w, r)
+	default:
+		return t.result(r)
+	}
+}
+
+func (t *Text) result(r Result) error {
+	shown := r
+	if shown.Undecided = ""; len(r.statements()) > len(shown.statements()) {
+		t.line("%s  %s", t.verdict(reports.NoVerdict), r.Undecided)
+	}
+	switch {
 	case r.Summary != nil:
 		return t.Summary(r.Summary)
 	case r.Diff != nil:

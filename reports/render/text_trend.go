@@ -9,7 +9,9 @@ func (t *Text) Trend(trend *reports.Trend) error {
 	for _, s := range statements[:t.cut(len(statements))] {
 		t.line("%s  %s", t.paint(s.Word, colors[s.Tone]), s.Text)
 	}
-	t.more(len(statements))
+	if t.more(len(statements)); len(trend.Slides) > 0 {
+		t.line("  %s", slideFigures)
+	}
 	t.line("%s", trendSpan(trend))
 	if lines := metricLines(trend); len(lines) > 0 {
 		t.table("lrrrrl", lineRows("metric", lines))

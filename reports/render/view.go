@@ -92,6 +92,9 @@ func (r Result) statements() (list []statement) {
 		for _, s := range t.Slides {
 			list = append(list, stated(reports.Sliding, s.Text, s.Owner))
 		}
+		if why := t.Runs[len(t.Runs)-1].Undecided; why != "" {
+			list = append(list, stated(reports.NoVerdict, "the newest run is left out: "+why, ""))
+		}
 		missed("newest run: ", t.Missed)
 	}
 	if b := r.Blame; b != nil && b.Cause == reports.Inconclusive {
@@ -114,6 +117,9 @@ func (r Result) statements() (list []statement) {
 
 // caveats qualify the verdict.
 func (r Result) caveats() (list []string) {
+	if r.Trend != nil && len(r.Trend.Slides) > 0 {
+		return []string{slideFigures}
+	}
 	for _, d := range r.diffs() {
 		if d.Verdict == reports.Regressed && d.Undecided != "" {
 			list = append(list, d.prefix()+"Cut short: "+d.Undecided+".")
@@ -129,6 +135,8 @@ func (r Result) caveats() (list []string) {
 	}
 	return list
 }
+
+const slideFigures = "A slide's figures are the means of the first and the last quarter of its runs."
 
 func few(names []string) string { return (&Text{}).list(names) }
 
@@ -422,6 +430,21 @@ func otherDifferences(d *reports.Diff) (list []string) {
 		return []string{"The model's name, the settings, the skills and the cases are the same in both runs."}
 	}
 	return list
+}
+
+// armRows is ComparisonRows, with pass called agreement where that is all it is.
+func armRows(c *reports.Comparison) [][]string {
+	rows := ComparisonRows(c)
+	for _, row := range rows {
+		if row[0] == scorers.Pass {
+			row[0] = passTitle(allObserved(c.Arms[0].Summary.Run))
+		}
+	}
+	return rows
+}
+
+func passTitle(observed bool) string {
+	return title(scorers.Metric{Name: scorers.Pass, Unit: scorers.Rate}, observed)
 }
 
 func comparisonLegend(c *reports.Comparison) string {

@@ -117,7 +117,7 @@ func skillLines(t *reports.Trend) (lines []line) {
 }
 
 func skillsHeading(t *reports.Trend) string {
-	return title(scorers.Metric{Name: scorers.Pass, Unit: scorers.Rate}, t.Observed) + " by skill"
+	return passTitle(t.Observed) + " by skill"
 }
 
 func lineRows(heading string, lines []line) [][]string {
