@@ -48,7 +48,7 @@ type page struct {
 	Comparison [][]string
 	Legend     string
 	Diffs      []diffView
-	Cause      *cause
+	Causes     []*cause
 	Trend      *trendView
 	HasCases   bool
 }
@@ -56,8 +56,7 @@ type page struct {
 // diffView is the part of a page that compares one run with the baseline.
 type diffView struct {
 	Label     string
-	Cause     *cause
-	Blamed    bool
+	Suspected bool // some edits are shown as the likely cause instead
 	Changes   []changeRow
 	Reach     reach
 	Skills    groupTable
@@ -120,15 +119,19 @@ func newPage(r Result) *page {
 	case r.Trend != nil:
 		p.Kind, p.Subject, p.Trend = "trend", trendSpan(r.Trend), newTrendView(r.Trend)
 	default:
-		p.Kind, p.Cause = "blame", blamed(r.Blame, nil)
-		p.Cause.Text = ""
+		p.Kind, p.Causes = "blame", []*cause{blamed(r.Blame, nil)}
+		p.Causes[0].Text = "" // it is the headline
 	}
 	for _, d := range r.diffs() {
 		v := diffView{
-			Label: d.Label, Blamed: d.Blame != nil, Changes: changeRows(d.Diff), Skills: diffGroups(d.Diff), Other: otherDifferences(d.Diff),
+			Label: d.Label, Changes: changeRows(d.Diff), Skills: diffGroups(d.Diff), Other: otherDifferences(d.Diff),
 			Confusion: newConfusionMap(reports.Summarize(d.Candidate), reports.Summarize(d.Base)),
 		}
-		v.Cause, v.Edits = explain(d.Diff)
+		var c *cause
+		if c, v.Edits = explain(d.Diff); c != nil {
+			c.Heading, v.Suspected = d.prefix()+c.Heading, d.Blame == nil
+			p.Causes = append(p.Causes, c)
+		}
 		v.Reach = reachOf(v.Changes)
 		p.Diffs = append(p.Diffs, v)
 	}

@@ -82,6 +82,12 @@ func explain(d *reports.Diff) (c *cause, rest []editView) {
 			}
 		}
 	}
+	named := map[string]bool{}
+	for _, f := range d.Findings {
+		for _, id := range f.Cases {
+			named[id] = true
+		}
+	}
 	var suspects []editView
 	for _, e := range textEdits(d) {
 		v := editView{Label: e.Label(), Place: e.Pos.String(), Pieces: wordDiff(e.Before, e.After)}
@@ -91,7 +97,7 @@ func explain(d *reports.Diff) (c *cause, rest []editView) {
 		for _, m := range near[e.Skill] {
 			v.add(m)
 		}
-		if len(v.Cases) > 0 {
+		if slices.ContainsFunc(near[e.Skill], func(m reports.Move) bool { return named[m.ID] }) {
 			suspects = append(suspects, v)
 		} else {
 			rest = append(rest, v)

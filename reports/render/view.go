@@ -436,6 +436,9 @@ func otherDifferences(d *reports.Diff) (list []string) {
 func armRows(c *reports.Comparison) [][]string {
 	rows := ComparisonRows(c)
 	for _, row := range rows {
+		for i := range row {
+			row[i] = strings.ReplaceAll(row[i], "  ", "\u2003") // a gap that browsers keep
+		}
 		if row[0] == scorers.Pass {
 			row[0] = passTitle(allObserved(c.Arms[0].Summary.Run))
 		}
