@@ -9,12 +9,13 @@ import (
 	"skilleval/reports"
 )
 
-// confusionMap draws the skills of the worst confusions as a grid, and lists every confusion.
+// confusionMap draws the skills of the worst confusions as a grid, and lists the worst pairs.
 // A grid of all skills would be unreadable, and nearly empty, in a large library.
 type confusionMap struct {
 	Columns []string
 	Rows    []confusionRow
 	Pairs   []confusionCell
+	More    int // how many pairs are not listed
 	// Partial is true if some confusions are outside the grid, and Compared if there is a baseline.
 	Partial, Compared bool
 }
@@ -30,7 +31,11 @@ type confusionCell struct {
 	Heat          int // from 1 to 4
 }
 
-const gridSize = 12
+const (
+	gridSize = 12
+	// listedPairs keeps the page quick: a large library has thousands of pairs, most of one case.
+	listedPairs = 200
+)
 
 // newConfusionMap puts the commonest confusions first, or with a baseline those that grew most.
 func newConfusionMap(s, base *reports.Summary) *confusionMap {
@@ -69,6 +74,9 @@ func newConfusionMap(s, base *reports.Summary) *confusionMap {
 		for j, c := range m.Rows[i].Cells {
 			m.Rows[i].Cells[j].Heat = 1 + (4*c.Cases-1)/most
 		}
+	}
+	if len(m.Pairs) > listedPairs {
+		m.Pairs, m.More = m.Pairs[:listedPairs], len(m.Pairs)-listedPairs
 	}
 	return m
 }
