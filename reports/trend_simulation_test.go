@@ -66,7 +66,7 @@ func simulateNights(seed uint64, skillCount, runs int, change func(w *nightlyWor
 func TestSlidesOnSimulatedNights(t *testing.T) {
 	type change = func(w *nightlyWorld, night int, progress float64)
 	fade := func(share float64) change {
-		return func(w *nightlyWorld, night int, progress float64) {
+		return func(w *nightlyWorld, _ int, progress float64) {
 			for c := range 10 {
 				w.chances[c] = 1 - share*progress
 			}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -108,7 +109,7 @@ func blameRecords(b *reports.Blame) [][]string {
 	records := [][]string{{"cause", "id", "skill", "field", "parameter", "place", "removed", "added"}}
 	for _, c := range b.Culprits {
 		for _, id := range c.Cases {
-			records = append(records, inerts("edit", id, c.Skill, c.Field, c.Parameter, c.Pos.String(), c.Removed, c.Added))
+			records = append(records, inerts("edit", id, c.Skill, c.Field, c.Parameter, fmt.Sprint(c.Pos), c.Removed, c.Added))
 		}
 	}
 	for i, ids := range [][]string{b.Model, b.Unexplained} {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,7 +57,7 @@ func blamed(b *reports.Blame, d *reports.Diff) *cause {
 	}
 	for i, culprit := range b.Culprits {
 		v := editView{
-			Label: culpritLabel(culprit), Place: culprit.Pos.String(), Owner: culprit.Owner, Evidence: culpritEvidence(culprit),
+			Label: culpritLabel(culprit), Place: fmt.Sprint(culprit.Pos), Owner: culprit.Owner, Evidence: culpritEvidence(culprit),
 			Together: i > 0 && b.Culprits[i-1].Group == culprit.Group, Pieces: wordDiff(culprit.Removed, culprit.Added),
 		}
 		for _, id := range culprit.Cases {
@@ -90,7 +91,7 @@ func explain(d *reports.Diff) (c *cause, rest []editView) {
 	}
 	var suspects []editView
 	for _, e := range textEdits(d) {
-		v := editView{Label: e.Label(), Place: e.Pos.String(), Pieces: wordDiff(e.Before, e.After)}
+		v := editView{Label: e.Label(), Place: fmt.Sprint(e.Pos), Pieces: wordDiff(e.Before, e.After)}
 		if e.Field == skills.Order {
 			v.Label = "the order of the skills"
 		}

@@ -135,7 +135,7 @@ func caseTests(s *reports.Summary) (tests []junitTest, err error) {
 			if isObserved(e) {
 				what = "were in agreement with the recording"
 			}
-			t.Failure = newNote(cmp.Or(o.why, "failed"), "request: "+c.Request, fmt.Sprintf("%d of %d trials %s", o.Passes, o.Trials, what), c.Pos.String())
+			t.Failure = newNote(cmp.Or(o.why, "failed"), "request: "+c.Request, fmt.Sprintf("%d of %d trials %s", o.Passes, o.Trials, what), fmt.Sprint(c.Pos))
 		case unscored:
 			t.Error = newNote(o.why)
 		case untried:
@@ -255,7 +255,7 @@ func findingDetails(d *reports.Diff, f reports.Finding, moves map[string]reports
 }
 
 func culpritLines(c reports.Culprit) []string {
-	lines := []string{strings.TrimSpace("cause: " + culpritLabel(c) + " " + c.Pos.String())}
+	lines := []string{strings.TrimSpace("cause: " + culpritLabel(c) + " " + fmt.Sprint(c.Pos))}
 	if c.Removed != "" {
 		lines = append(lines, "- "+c.Removed)
 	}

@@ -273,7 +273,7 @@ func (m *markdown) blame(b *reports.Blame) {
 		if i > 0 && b.Culprits[i-1].Group == c.Group {
 			lead = "Only together with"
 		}
-		m.block("%s %s:", lead, strings.TrimSuffix(code(culpritLabel(c))+" at "+code(c.Pos.String()), " at "))
+		m.block("%s %s:", lead, strings.TrimSuffix(code(culpritLabel(c))+" at "+code(fmt.Sprint(c.Pos)), " at "))
 		m.sentences([]words.Sentence{{Before: c.Removed, After: c.Added}})
 		m.block("%s Cases: %s", culpritEvidence(c), prose(few(c.Cases)))
 	}

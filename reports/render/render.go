@@ -128,6 +128,10 @@ func writeJSON(w io.Writer, r Result) error {
 	enc := json.NewEncoder(defusing{w, jsonBracket})
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
+	if r.Diff != nil && r.Diff.Undecided == "" {
+		r.Diff = new(*r.Diff)
+		r.Diff.Undecided = r.Undecided
+	}
 	switch {
 	case r.Summary != nil:
 		return enc.Encode(r.Summary)
