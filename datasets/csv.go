@@ -3,6 +3,7 @@ package datasets
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -58,10 +59,16 @@ func (r *reader) spreadsheet(text string) {
 	before := len(r.problems)
 	for i, key := range header {
 		pos := source.Pos{File: r.file, Line: headerLine}
-		if key != "" && !slices.Contains(CaseKeys, key) {
-			r.problems.Add(pos, "unknown column %q%s", key, source.Choices(key, CaseKeys))
-		} else if key != "" && slices.Index(header, key) < i {
+		known, hint := slices.Contains(CaseKeys, key), source.Suggest(key, CaseKeys)
+		switch {
+		case key == "":
+		case known && slices.Index(header, key) < i:
 			r.problems.Add(pos, "two columns hold %s", key)
+		// Sheets have columns of their own, but one that is nearly ours is a slip.
+		case !known && hint != "":
+			r.problems.Add(pos, "unknown column %q%s", key, hint)
+		case !known && r.Warn != nil:
+			r.Warn(fmt.Sprintf("%s: the column %q is not read, as it is no key of a case", pos, key))
 		}
 	}
 	if len(r.problems) > before {
@@ -90,6 +97,9 @@ func (r *reader) row(header, row []string, line int) {
 		if i >= len(header) || header[i] == "" {
 			r.fail(n, "the cell %q is under no heading; put a cell that holds the separator in quotes", cell)
 			return
+		}
+		if !slices.Contains(CaseKeys, header[i]) {
+			continue
 		}
 		if len(cell) < 20 && columnKey(cell) == header[i] {
 			headings++

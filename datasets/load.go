@@ -22,6 +22,8 @@ type Options struct {
 	Former *skills.Library
 	// Lenient accepts any skill name, for reading cases with no library at hand.
 	Lenient bool
+	// Warn, if set, is told what was passed over.
+	Warn func(string)
 }
 
 var caseExtensions = []string{".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".csv", ".tsv"}

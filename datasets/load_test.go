@@ -32,7 +32,7 @@ func TestEveryFormatGivesTheSameCases(t *testing.T) {
 		"lines.jsonl":   first + "\n\n" + second,
 		"documents.yml": first + "\n---\n" + second + "\n---\n",
 		"calls.yaml":    "- request: 退款, \"now\"\n  calls: [{skill: refund, args: {amount: 5, zip: '02134'}}]\n  tags: [a, b]\n- {id: hi, request: Hello, calls: []}",
-		"plain.csv":     "id,request,skill,args,tags\n," + request + ",refund," + args + ",a;b\nhi,Hello,none,,",
+		"plain.csv":     "id,request,skill,args,tags,remarks\n," + request + ",refund," + args + ",a;b,checked\nhi,Hello,none,,",
 		"excel.csv":     "sep=;\nOur cases;;\n\nID;Query ;Tool;Args;Tags;\n;" + request + ";refund;" + args + ";a, b;\n;;;;;\nID;Query;Tool\nhi;Hello;None",
 		"chinese.tsv":   "编号\t请求\t技能\t参数\t标签\n\t" + request + "\trefund\t{amount: 5, zip: 02134}\ta，b\nhi\tHello\tnone\n",
 	} {

@@ -21,7 +21,7 @@ var CaseKeys = []string{
 // keyAliases are the names that other tools and spreadsheets give to our keys.
 var keyAliases = map[string]string{
 	"query": "request", "prompt": "request", "question": "request", "tool": "skill", "expected_skill": "skill",
-	"expected_tool": "skill", "arguments": "args", "tag": "tags", "notes": "note", "comment": "note",
+	"expected_tool": "skill", "arguments": "args", "params": "args", "parameters": "args", "tag": "tags", "notes": "note", "comment": "note",
 }
 
 // reader gathers cases and the mistakes in them.

@@ -123,7 +123,7 @@ func (s *session) load(ctx context.Context, in inputs) error {
 
 // LoadCases reads the cases that c names, or else the eval files beside the skills.
 func (c *Config) LoadCases(o datasets.Options) ([]*datasets.Case, error) {
-	if c.Suite != nil {
+	if o.Warn = c.Warn; c.Suite != nil {
 		return datasets.Check(c.Suite, o)
 	}
 	paths := c.Cases

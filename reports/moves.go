@@ -83,7 +83,7 @@ func (d *Diff) listMoves() {
 func (d *Diff) move(metrics []scorers.Metric, p pair) (move Move, moved bool) {
 	for _, m := range metrics {
 		counts, ok := d.counts(m, p)
-		if !ok || m.Name != scorers.Pass && metrics[0].Name == scorers.Pass && partOfPass(m) {
+		if !ok || m.Name != scorers.Pass && metrics[0].Name == scorers.Pass && scorers.PartOfPass(m.Name) {
 			continue
 		}
 		kind := Flaky
@@ -112,10 +112,6 @@ func (d *Diff) move(metrics []scorers.Metric, p pair) (move Move, moved bool) {
 		move.Request = c.Request
 	}
 	return move, true
-}
-
-func partOfPass(m scorers.Metric) bool {
-	return m.Name == scorers.Routing || m.Name == scorers.Params || m.Name == scorers.Completion
 }
 
 func commonestFailure(trials []runfile.Trial) (why, took string) {

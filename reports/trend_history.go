@@ -77,7 +77,7 @@ func ReadHistory(paths ...string) (*History, error) {
 }
 
 // Watched reports whether a metric is tested for a slide. pass stands for its parts.
-func Watched(m scorers.Metric) bool { return !m.Informative && !partOfPass(m) }
+func Watched(m scorers.Metric) bool { return !m.Informative && !scorers.PartOfPass(m.Name) }
 
 // Add takes in a run, in any order. Of two copies of one run, the fuller is kept.
 func (h *History) Add(run *runfile.Run) {

@@ -275,7 +275,7 @@ func (t test) suite() {
 		significant, p = slipped < t.alpha*slipsShare || broke < t.alpha*breaksShare, min(slipped, broke)
 	}
 	said := slices.ContainsFunc(t.Findings, func(f Finding) bool {
-		return f.Scope == OfSuite && f.Verdict == t.verdict && (f.Metric == t.metric.Name || partOfPass(t.metric))
+		return f.Scope == OfSuite && f.Verdict == t.verdict && (f.Metric == t.metric.Name || scorers.PartOfPass(t.metric.Name))
 	})
 	if significant && !said {
 		t.Findings = append(t.Findings, t.finding(OfSuite, "", t.pairs, p))
@@ -293,7 +293,7 @@ func (t test) finding(scope Scope, skill string, pairs []pair, p float64) Findin
 	}
 	metric := t.metric
 	for _, m := range t.gated() {
-		if t.metric.Name == scorers.Pass && metric == t.metric && partOfPass(m) && netLoss(m) >= 0.75*netLoss(t.metric) {
+		if t.metric.Name == scorers.Pass && metric == t.metric && scorers.PartOfPass(m.Name) && netLoss(m) >= 0.75*netLoss(t.metric) {
 			metric = m
 		}
 	}

@@ -50,6 +50,11 @@ const (
 	Latency      = "latency"
 )
 
+// PartOfPass reports whether the metric is one of those that pass sums up.
+func PartOfPass(metric string) bool {
+	return metric == Routing || metric == Params || metric == Completion
+}
+
 // Score is one metric's value for one trial. A metric that does not apply has no Score.
 type Score struct {
 	Metric string

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -33,11 +35,27 @@ func checkJSON(text string, firstLine int) error {
 		return nil
 	}
 	err := json.Unmarshal([]byte(text), new(json.RawMessage))
-	line := firstLine
+	line, hint := firstLine, ""
 	if se, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line += strings.Count(text[:max(0, se.Offset-1)], "\n")
+		at := max(0, se.Offset-1)
+		line, hint = line+strings.Count(text[:at], "\n"), jsonHint(text[:at], text[at:])
 	}
-	return Problem{Pos{Line: line}, "invalid JSON: " + err.Error()}
+	return Problem{Pos{Line: line}, "invalid JSON: " + err.Error() + hint}
+}
+
+// jsonHint names the usual causes of a syntax error between before and rest.
+func jsonHint(before, rest string) string {
+	switch c, _ := utf8.DecodeRuneInString(rest); {
+	case c == '`':
+		return "; remove the Markdown code fence"
+	case c == '/' || c == '#':
+		return "; JSON has no comments, but YAML does"
+	case (c == ']' || c == '}') && strings.HasSuffix(strings.TrimSpace(before), ","):
+		return "; remove the comma before it"
+	case c == '\'' || c > unicode.MaxASCII:
+		return fmt.Sprintf("; %q cannot stand here: use straight double quotes, and plain spaces, colons and commas", c)
+	}
+	return ""
 }
 
 // jsonParser turns valid JSON into Nodes, counting lines as it moves forward.

@@ -26,7 +26,7 @@ func parseYAML(text string, linesBefore int) ([]*Node, error) {
 		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
 			return docs, nil
 		} else if err != nil {
-			return nil, yamlProblem(err, linesBefore)
+			return nil, yamlProblem(err, text, linesBefore)
 		}
 		n, err := c.node(doc.Content[0], 0, false)
 		if err != nil {
@@ -38,9 +38,12 @@ func parseYAML(text string, linesBefore int) ([]*Node, error) {
 	}
 }
 
-var yamlErrorText = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var (
+	yamlErrorText = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	oddSeparator  = regexp.MustCompile(`(?m)^[- ]*[a-z_]+(：|:[\x{a0}\x{3000}])`)
+)
 
-func yamlProblem(err error, linesBefore int) error {
+func yamlProblem(err error, text string, linesBefore int) error {
 	message, line := err.Error(), 1
 	if m := yamlErrorText.FindStringSubmatch(message); m != nil {
 		message = message[len(m[0]):]
@@ -48,7 +51,11 @@ func yamlProblem(err error, linesBefore int) error {
 			line = n
 		}
 	}
-	switch {
+	switch odd := oddSeparator.FindStringIndex(text); {
+	case strings.HasPrefix(text, "```"):
+		message += "; remove the Markdown code fence"
+	case odd != nil:
+		line, message = 1+strings.Count(text[:odd[1]], "\n"), `a key must be followed by a plain colon and a plain space, not a full-width or no-break one`
 	case strings.Contains(message, "mapping values are not allowed"):
 		message += `; put a value that holds ": " in quotes`
 	case strings.Contains(message, "expected ',' or"):

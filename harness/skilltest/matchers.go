@@ -23,7 +23,7 @@ type subject interface{ *runfile.Run | *replay.Trace }
 
 // matcher adapts a check to Gomega. An error from it fails To and NotTo alike, so that an outage
 // or a missing metric can pass neither.
-type matcher [T*runfile.Run | *replay.Trace]struct {
+type matcher[T subject] struct {
 	check func(T) (ok bool, explain func(negated bool) string, err error)
 
 	explain func(negated bool) string

@@ -269,6 +269,9 @@ func (r *Run) applyTrial(record *Record, at span) error {
 			t.values = append(t.values, value)
 			// When the wrong skill is used, that the task was not completed is no news.
 			if why := record.Why[m.Name]; why != "" && (m.Name != scorers.Completion || record.Why[scorers.Routing] == "") {
+				if !scorers.PartOfPass(m.Name) {
+					why = m.Name + ": " + why
+				}
 				whys = append(whys, why)
 			}
 		}
