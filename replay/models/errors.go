@@ -56,8 +56,17 @@ var (
 		"project_spend_limit_exceeded", "organization_usage_limit_exceeded", "enforced_spend_limit_reached", "billing_error",
 	}
 	refusedCodes   = []string{"invalid_api_key", "authentication_error"}
-	moderatedCodes = []string{"content_filter", "data_inspection_failed", "ResponsibleAIPolicyViolation"}
+	moderatedCodes = []string{"content_filter", "data_inspection_failed", "ResponsibleAIPolicyViolation", "invalid_prompt"}
+	throttledCodes = []string{"rate_limit_exceeded", "slow_down", "rate_limit_error"}
+	settingCodes   = []string{"unsupported_parameter", "unsupported_value", "unknown_parameter"}
+	overflowCodes  = []string{"context_length_exceeded", "exceed_context_size_error", "request_too_large"}
 )
+
+// Filtered is the error for a reply that the provider withheld, which is not the model's choice.
+func Filtered() *Error { return Errorf(Rejected, "the provider's content filter blocked the reply") }
+
+// FewerTools is the advice for a request that is too large.
+const FewerTools = "offer fewer skills with --top-k, or list them with --mode catalog"
 
 // Classify turns an error reply of any provider into an Error. The status may be 200, since
 // some servers report a failure after they have begun to answer.
@@ -76,25 +85,36 @@ func Classify(status int, header http.Header, body []byte) *Error {
 		})
 	}
 	text := Excerpt(cmp.Or(e.Get("message").Str, e.Str, root.Get("message").Str, string(body), http.StatusText(status)))
+	// Many servers give no code, and only their words tell one HTTP 400 from another.
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}
 	fault, cause := Rejected, ""
 	switch {
-	case has(spentCodes) || status == http.StatusPaymentRequired:
+	case has(spentCodes) || status == http.StatusPaymentRequired || says("credit balance is too low"):
 		fault, cause = Fatal, "the quota or credit is spent: "
 	case has(moderatedCodes) || status == http.StatusForbidden && e.Get("metadata.reasons").Exists():
 		cause = "the provider's content filter blocked the request: "
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || has(refusedCodes) || strings.Contains(text, "API key not valid"):
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || has(refusedCodes) || says("API key not valid", "pass a valid API key", "Incorrect API key"):
 		fault, cause = Fatal, "the server refused the key: "
+	case says("--enable-auto-tool-choice", "--jinja", "does not support tools", "support tool use"):
+		fault, cause = Fatal, "the server takes no tools; turn them on there, or use --mode json: "
+	case has(settingCodes) || status == http.StatusBadRequest && says("enable_thinking", "`temperature`"):
+		fault, cause = Fatal, "the model refuses a setting: "
+	case has(overflowCodes) || status == http.StatusRequestEntityTooLarge || says("maximum context length", "prompt is too long", "Request too large", "'tools': array too long"):
+		cause = "the request is too large; " + FewerTools + ": "
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		fault, cause = Fatal, "no such model or path; check --model and --base-url (which usually ends in /v1): "
 	case status >= 300 && status < 400:
 		fault, cause = Fatal, "the server redirects elsewhere, where the key is not sent; give the final address as --base-url: "
-	case status == http.StatusTooManyRequests:
-		fault = Throttled
 	case header.Get("X-Should-Retry") == "false":
+	case status == http.StatusTooManyRequests || has(throttledCodes):
+		fault = Throttled
 	case status >= 500 || status < 300 || status == http.StatusRequestTimeout || status == http.StatusConflict || header.Get("X-Should-Retry") == "true":
 		fault = Transient
 	}
-	return &Error{fault, fmt.Sprintf("%sHTTP %d: %s", cause, status, text), retryAfter(header)}
+	asked, _ := time.ParseDuration(e.Get("details.#.retryDelay|0").Str) // Gemini's way
+	return &Error{fault, fmt.Sprintf("%sHTTP %d: %s", cause, status, text), cmp.Or(retryAfter(header), asked)}
 }
 
 // Excerpt shortens a server's text to one line of a message.

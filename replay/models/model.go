@@ -80,6 +80,14 @@ type Reply struct {
 	Pause time.Duration `json:"-"`
 }
 
+// Known returns nil for counts that cannot be true, as servers that do not count send zeros.
+func Known(u chat.Usage) *chat.Usage {
+	if u.Input <= 0 || min(u.Output, u.Cached, u.CacheWrite, u.Reasoning) < 0 {
+		return nil
+	}
+	return &u
+}
+
 // API names a wire format.
 type API string
 

@@ -3,17 +3,18 @@ package models
 import (
 	"cmp"
 	"regexp"
-	"strings"
 
 	"skilleval/datasets/chat"
 )
 
-// Price is in USD per million tokens. A nil Cached or CacheWrite means the Input price.
+// Price is in USD per million tokens. A nil Cached or CacheWrite means the Input price, and a
+// nil Reasoning the Output price.
 type Price struct {
 	Input      float64  `json:"input"`
 	Output     float64  `json:"output"`
 	Cached     *float64 `json:"cached,omitempty"`
 	CacheWrite *float64 `json:"cache_write,omitempty"`
+	Reasoning  *float64 `json:"reasoning,omitempty"`
 	// Long, if set, is the price of a call with more input tokens than Above.
 	Long  *Price `json:"long,omitempty"`
 	Above int    `json:"above,omitempty"`
@@ -26,7 +27,8 @@ func (p *Price) Cost(u chat.Usage) float64 {
 	}
 	fresh := max(0, u.Input-u.Cached-u.CacheWrite)
 	return (float64(fresh)*p.Input + float64(u.Cached)**cmp.Or(p.Cached, &p.Input) +
-		float64(u.CacheWrite)**cmp.Or(p.CacheWrite, &p.Input) + float64(u.Output)*p.Output) / 1e6
+		float64(u.CacheWrite)**cmp.Or(p.CacheWrite, &p.Input) +
+		float64(u.Output)*p.Output + float64(u.Reasoning)*(*cmp.Or(p.Reasoning, &p.Output)-p.Output)) / 1e6
 }
 
 // Prices maps model names to prices.
@@ -37,7 +39,7 @@ var dateSuffix = regexp.MustCompile(`-(\d{4}-\d{2}-\d{2}|\d{8}|latest)$`)
 // Find returns the price of a model, or nil. It looks past a "vendor/" prefix and a date, but
 // never takes one model's price for another's whose name merely starts the same.
 func (ps Prices) Find(model string) *Price {
-	bare := model[strings.LastIndexByte(model, '/')+1:]
+	bare := Bare(model)
 	return cmp.Or(ps[model], ps[bare], ps[dateSuffix.ReplaceAllString(model, "")], ps[dateSuffix.ReplaceAllString(bare, "")])
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,16 @@ type Response struct {
 	LatencyMS float64
 }
 
+// Reply starts a Reply with what every API's response has in common.
+func (r Response) Reply(served string) Reply {
+	return Reply{Served: served, LatencyMS: r.LatencyMS, Pause: Exhausted(r.Header)}
+}
+
+// NoAnswer is the error for a reply that holds neither an answer nor a reason.
+func (r Response) NoAnswer() *Error {
+	return Errorf(Transient, "the server gave no answer: %s", Excerpt(string(r.Body)))
+}
+
 // Send posts the joined parts in place of req's own body, which spares copying the tools into
 // each request. Every failure, an error inside an HTTP 200 included, is an *Error.
 func (e *Endpoint) Send(req *http.Request, parts ...[]byte) (Response, error) {
@@ -64,9 +75,8 @@ func (e *Endpoint) Send(req *http.Request, parts ...[]byte) (Response, error) {
 	}
 	start := time.Now()
 	resp, err := client.Do(req)
-	if u, ok := errors.AsType[*url.Error](err); ok {
-		// The address may hold a secret, so only its host is named.
-		return Response{}, Errorf(Transient, "no reply from %s: %s", req.URL.Host, e.Redact([]byte(u.Err.Error())))
+	if err != nil {
+		return Response{}, e.NoReply(req.URL, err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxReply+1))
@@ -88,6 +98,21 @@ func (e *Endpoint) Send(req *http.Request, parts ...[]byte) (Response, error) {
 	return Response{body, resp.Header, latency}, nil
 }
 
+// NoReply is the error for a request that failed with err. The address may hold a secret, so
+// only its host is named.
+func (e *Endpoint) NoReply(address *url.URL, err error) *Error {
+	if u, ok := errors.AsType[*url.Error](err); ok {
+		err = u.Err
+	}
+	return Errorf(Transient, "no reply from %s: %s", address.Host, e.Redact([]byte(err.Error())))
+}
+
+// Secret reports whether a header or variable of that name holds a credential.
+func Secret(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "password", "cookie"}, func(word string) bool { return strings.Contains(name, word) })
+}
+
 // Redact replaces the endpoint's key and header values wherever a server has echoed them.
 func (e *Endpoint) Redact(text []byte) []byte {
 	hide := func(secret string) {
@@ -103,7 +128,7 @@ func (e *Endpoint) Redact(text []byte) []byte {
 	}
 	hide(e.Key)
 	for name, value := range e.Headers {
-		if name = strings.ToLower(name); strings.Contains(name, "auth") || strings.Contains(name, "key") || strings.Contains(name, "token") || strings.Contains(name, "secret") {
+		if Secret(name) {
 			hide(value[strings.LastIndexByte(value, ' ')+1:])
 		}
 	}

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
+	"net/http"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -23,13 +22,19 @@ type Chat struct {
 	client   *openai.Client
 	// newLimit selects max_completion_tokens, which older compatible servers do not know.
 	newLimit bool
+	toolsKey string
+	// unsigned is the Echo for calls that came with none, as those in a case's history do.
+	unsigned json.RawMessage
 }
-
-var reasoningModel = regexp.MustCompile(`^(o\d|gpt-[5-9])`)
 
 // NewChat returns the model at the endpoint.
 func NewChat(e models.Endpoint) *Chat {
-	c := &Chat{endpoint: e, newLimit: e.BaseURL == "" || e.AzureVersion != "" || reasoningModel.MatchString(e.Model)}
+	c := &Chat{endpoint: e, newLimit: hosted(&e) || reasons(e.Model), toolsKey: fmt.Sprint("chat ", e.Strict)}
+	if strings.HasPrefix(models.Bare(e.Model), "gemini-") {
+		c.unsigned = json.RawMessage(`{"tool_calls.0.extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}}`)
+	} else if deepSeekThinks(&e) {
+		c.unsigned = json.RawMessage(`{"reasoning_content":""}`)
+	}
 	c.client = newClient(&c.endpoint)
 	return c
 }
@@ -49,19 +54,19 @@ func (c *Chat) Complete(ctx context.Context, r models.Request) (models.Reply, er
 	for _, m := range messages {
 		request.Messages = append(request.Messages, chatMessage(m))
 	}
-	x := exchange{patch: func(body []byte) []byte { return c.patch(body, messages) }, mend: mendArguments}
+	x := models.Exchange{Patch: func(body []byte) []byte { return c.patch(body, messages) }, Mend: mendArguments}
 	if r.Tools != nil {
-		x.tools = r.Tools.Encoded(fmt.Sprint("chat ", c.endpoint.Strict), c.encodeTools)
+		x.Tools = r.Tools.Encoded(c.toolsKey, c.encodeTools)
 	}
-	response, err := c.client.CreateChatCompletion(x.in(ctx), request)
-	if _, ours := errors.AsType[*models.Error](err); ours {
-		return models.Reply{}, err
-	} else if err != nil && x.response.Body == nil {
-		return models.Reply{}, models.Errorf(models.Fatal, "%v", err)
-	} else if err != nil {
-		return models.Reply{}, models.Errorf(models.Transient, "the reply is not a chat completion: %v", err)
+	response, err := c.client.CreateChatCompletion(x.In(ctx), request)
+	if err != nil {
+		return models.Reply{}, x.Failure(err)
 	}
-	return chatReply(response, x.response)
+	reply, err := chatReply(response, x.Response)
+	if err == nil && response.SystemFingerprint == "fp_ollama" {
+		err = checkWhole(r, reply.Usage)
+	}
+	return reply, err
 }
 
 func chatMessage(m chat.Message) openai.ChatCompletionMessage {
@@ -90,17 +95,24 @@ func (c *Chat) encodeTools(tools []models.Tool) []byte {
 
 // patch restores what go-openai omits: temperature 0, empty content, and fields to be echoed.
 func (c *Chat) patch(body []byte, messages []chat.Message) []byte {
-	if t := c.endpoint.Temperature; t != nil {
-		body = set(body, "temperature", source.Encode(*t))
-	}
+	body = c.endpoint.SetTemperature(body)
 	for i, m := range messages {
 		if m.Content == "" && len(m.Calls) == 0 {
-			body = set(body, fmt.Sprintf("messages.%d.content", i), []byte(`""`))
+			body = models.Set(body, fmt.Sprintf("messages.%d.content", i), []byte(`""`))
 		}
-		gjson.ParseBytes(m.Echo).ForEach(func(path, value gjson.Result) bool {
-			body = set(body, fmt.Sprintf("messages.%d.%s", i, path.Str), []byte(value.Raw))
-			return true
-		})
+		if m.Echo == nil && len(m.Calls) > 0 {
+			m.Echo = c.unsigned
+		}
+		if m.Echo == nil {
+			continue
+		}
+		// A reused reply may have come through another API, so only this one's fields are taken.
+		fields := gjson.ParseBytes(m.Echo).Map()
+		for _, path := range echoPaths(len(m.Calls)) {
+			if value, ok := fields[path]; ok {
+				body = models.Set(body, fmt.Sprintf("messages.%d.%s", i, path), []byte(value.Raw))
+			}
+		}
 	}
 	return body
 }
@@ -109,7 +121,7 @@ func (c *Chat) patch(body []byte, messages []chat.Message) []byte {
 func mendArguments(reply []byte) []byte {
 	for i, call := range gjson.GetBytes(reply, "choices.0.message.tool_calls").Array() {
 		if args := call.Get("function.arguments"); args.Type == gjson.JSON {
-			reply = set(reply, fmt.Sprintf("choices.0.message.tool_calls.%d.function.arguments", i), source.Encode(args.Raw))
+			reply = models.Set(reply, fmt.Sprintf("choices.0.message.tool_calls.%d.function.arguments", i), source.Encode(args.Raw))
 		}
 	}
 	return reply
@@ -118,16 +130,14 @@ func mendArguments(reply []byte) []byte {
 func chatReply(response openai.ChatCompletionResponse, raw models.Response) (models.Reply, error) {
 	root := gjson.ParseBytes(raw.Body)
 	rawMessage := root.Get("choices.0.message")
-	if len(response.Choices) == 0 || !rawMessage.IsObject() || response.Choices[0].FinishReason == "error" {
-		return models.Reply{}, models.Errorf(models.Transient, "the server gave no answer: %s", models.Excerpt(string(raw.Body)))
+	if len(response.Choices) == 0 || !rawMessage.IsObject() {
+		return models.Reply{}, raw.NoAnswer()
 	}
 	choice := response.Choices[0]
-	reply := models.Reply{
-		Text: cmp.Or(choice.Message.Content, choice.Message.Refusal), Echo: echo(rawMessage),
-		Truncated: choice.FinishReason == openai.FinishReasonLength,
-		Served:    response.Model, LatencyMS: raw.LatencyMS, Pause: models.Exhausted(raw.Header),
-	}
-	reply.Usage, reply.Charge = chatUsage(root.Get("usage"))
+	reply := raw.Reply(response.Model)
+	reply.Text, reply.Echo = cmp.Or(choice.Message.Content, choice.Message.Refusal), echo(rawMessage)
+	reply.Truncated = choice.FinishReason == openai.FinishReasonLength
+	reply.Usage, reply.Charge = readUsage(root.Get("usage"), "prompt_tokens", "completion_tokens")
 	for _, part := range choice.Message.MultiContent {
 		reply.Text += part.Text
 	}
@@ -139,24 +149,31 @@ func chatReply(response openai.ChatCompletionResponse, raw models.Response) (mod
 	}
 	switch {
 	case choice.FinishReason == openai.FinishReasonContentFilter:
-		return reply, models.Errorf(models.Rejected, "the provider's content filter blocked the reply")
+		return reply, models.Filtered()
+	case choice.FinishReason == "error" || choice.FinishReason == "insufficient_system_resource":
+		return reply, models.Classify(http.StatusOK, raw.Header, []byte(root.Get("choices.0").Raw))
 	case choice.FinishReason == openai.FinishReasonToolCalls && len(reply.Calls) == 0 && reply.Text == "":
 		return reply, models.Errorf(models.Transient, "the server announced tool calls and sent none")
 	}
 	return reply, nil
 }
 
-// echo keeps the fields that providers want back on the next turn, keyed by their path.
+// echoPaths lists the fields of an assistant message that providers want back on the next turn.
+func echoPaths(calls int) []string {
+	paths := []string{"reasoning_content", "reasoning", "reasoning_details", "extra_content"}
+	for i := range calls {
+		paths = append(paths, fmt.Sprintf("tool_calls.%d.extra_content", i))
+	}
+	return paths
+}
+
+// echo keeps those fields, keyed by their path.
 func echo(message gjson.Result) json.RawMessage {
 	if !strings.Contains(message.Raw, `"reasoning`) && !strings.Contains(message.Raw, `"extra_content"`) {
 		return nil
 	}
-	paths := []string{"reasoning_content", "reasoning", "reasoning_details", "extra_content"}
-	for i := range message.Get("tool_calls").Array() {
-		paths = append(paths, fmt.Sprintf("tool_calls.%d.extra_content", i))
-	}
 	fields := map[string]json.RawMessage{}
-	for _, path := range paths {
+	for _, path := range echoPaths(len(message.Get("tool_calls").Array())) {
 		if value := message.Get(path); value.Type != gjson.Null {
 			fields[path] = json.RawMessage(value.Raw)
 		}
@@ -165,31 +182,4 @@ func echo(message gjson.Result) json.RawMessage {
 		return nil
 	}
 	return source.Encode(fields)
-}
-
-// chatUsage reads the raw usage, since go-openai drops some fields and reads none as zeros.
-func chatUsage(u gjson.Result) (*chat.Usage, *float64) {
-	count := func(path string) int { return int(u.Get(path).Int()) }
-	usage := &chat.Usage{
-		Input: count("prompt_tokens"), Output: count("completion_tokens"),
-		Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens")),
-		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
-		Reasoning:  count("completion_tokens_details.reasoning_tokens"),
-	}
-	if usage.Input == 0 && usage.Output == 0 {
-		return nil, nil
-	}
-	// Gemini and xAI bill thinking but leave it out of completion_tokens.
-	if hidden := count("total_tokens") - usage.Input - usage.Output; hidden > 0 {
-		usage.Output += hidden
-		usage.Reasoning = max(usage.Reasoning, hidden)
-	}
-	cost := u.Get("cost")
-	if cost.Type != gjson.Number {
-		return usage, nil
-	}
-	if u.Get("is_byok").Bool() {
-		cost.Num += u.Get("cost_details.upstream_inference_cost").Num
-	}
-	return usage, &cost.Num
 }

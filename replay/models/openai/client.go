@@ -2,82 +2,55 @@
 package openai
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"io"
-	"net/http"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
+	"skilleval/datasets/chat"
 	"skilleval/replay/models"
 )
 
-// exchange carries what go-openai cannot: request fields that it drops or lacks, tools that are
-// already encoded, and the reply as it came. It travels in the call's context.
-type exchange struct {
-	patch    func(body []byte) []byte
-	tools    []byte
-	mend     func(reply []byte) []byte
-	response models.Response
-}
-
-type exchangeKey struct{}
-
-func (x *exchange) in(ctx context.Context) context.Context {
-	return context.WithValue(ctx, exchangeKey{}, x)
-}
-
 func newClient(e *models.Endpoint) *openai.Client {
 	config := openai.DefaultConfig(e.Key)
-	if e.AzureVersion != "" {
-		config = openai.DefaultAzureConfig(e.Key, e.BaseURL)
-		config.APIVersion = e.AzureVersion
-		config.AzureModelMapperFunc = func(deployment string) string { return deployment }
+	base := strings.TrimRight(e.BaseURL, "/")
+	if e.Vendor() == models.Azure {
+		resource, _ := strings.CutSuffix(strings.TrimSuffix(base, "/v1"), "/openai")
+		if base = resource + "/openai/v1"; e.AzureVersion != "" {
+			base, config = resource, openai.DefaultAzureConfig(e.Key, resource)
+			config.APIVersion = e.AzureVersion
+			config.AzureModelMapperFunc = func(deployment string) string { return deployment }
+		}
 	}
-	config.BaseURL = cmp.Or(e.BaseURL, config.BaseURL)
-	config.HTTPClient = doer{e}
+	config.BaseURL, config.HTTPClient = cmp.Or(base, config.BaseURL), e
 	return openai.NewClientWithConfig(config)
 }
 
-type doer struct{ *models.Endpoint }
-
-func (d doer) Do(req *http.Request) (*http.Response, error) {
-	x := req.Context().Value(exchangeKey{}).(*exchange)
-	body, err := io.ReadAll(req.Body)
-	if err != nil {
-		return nil, err
+// readUsage reads raw usage, since go-openai drops some fields and reads none as zeros. The two
+// APIs differ only in their words for input and output.
+func readUsage(u gjson.Result, in, out string) (*chat.Usage, *float64) {
+	count := func(path string) int { return int(u.Get(path).Int()) }
+	inputs := u.Get(in + "_details")
+	usage := chat.Usage{
+		Input: count(in), Output: count(out),
+		Cached:     cmp.Or(int(inputs.Get("cached_tokens").Int()), count("prompt_cache_hit_tokens")),
+		CacheWrite: int(inputs.Get("cache_write_tokens").Int()),
+		Reasoning:  count(out + "_details.reasoning_tokens"),
 	}
-	if x.patch != nil {
-		body = x.patch(body)
+	// Gemini and xAI bill thinking but leave it out of the output.
+	if hidden := count("total_tokens") - usage.Total(); hidden > 0 {
+		usage.Output += hidden
+		usage.Reasoning = max(usage.Reasoning, hidden)
+	} else if usage.Reasoning > usage.Output {
+		usage.Output += usage.Reasoning
 	}
-	gjson.ParseBytes(d.Extra).ForEach(func(key, value gjson.Result) bool {
-		body = set(body, gjson.Escape(key.Str), []byte(value.Raw))
-		return true
-	})
-	parts := [][]byte{body}
-	if x.tools != nil {
-		// The tools go first, so that every request starts with the same bytes.
-		body[0] = ','
-		parts = [][]byte{[]byte(`{"tools":`), x.tools, body}
+	cost := u.Get("cost")
+	if cost.Type != gjson.Number || cost.Num < 0 {
+		return models.Known(usage), nil
 	}
-	if x.response, err = d.Send(req, parts...); err != nil {
-		return nil, err
+	if u.Get("is_byok").Bool() {
+		cost.Num += u.Get("cost_details.upstream_inference_cost").Num
 	}
-	reply := x.response.Body
-	if x.mend != nil {
-		reply = x.mend(reply)
-	}
-	return &http.Response{StatusCode: http.StatusOK, Header: x.response.Header, Body: io.NopCloser(bytes.NewReader(reply))}, nil
-}
-
-// set puts raw JSON at a path. That fails only for a malformed path, and ours are fixed.
-func set(body []byte, path string, raw []byte) []byte {
-	patched, err := sjson.SetRawBytes(body, path, raw)
-	if err != nil {
-		return body
-	}
-	return patched
+	return models.Known(usage), &cost.Num
 }

@@ -20,10 +20,10 @@ func NewEmbedder(e models.Endpoint) *Embedder { return &Embedder{e.Model, newCli
 
 // Embed returns a vector for each text.
 func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float64, error) {
-	var x exchange
-	response, err := e.client.CreateEmbeddings(x.in(ctx), openai.EmbeddingRequestStrings{Input: texts, Model: openai.EmbeddingModel(e.model)})
+	var x models.Exchange
+	response, err := e.client.CreateEmbeddings(x.In(ctx), openai.EmbeddingRequestStrings{Input: texts, Model: openai.EmbeddingModel(e.model)})
 	if err != nil {
-		return nil, err
+		return nil, x.Failure(err)
 	}
 	vectors := make([][]float64, len(texts))
 	for i, item := range response.Data {
