@@ -58,7 +58,7 @@ func newSession(ctx context.Context, c Config, in inputs) (*session, error) {
 		return nil, err
 	}
 	var err error
-	if s.executor, err = s.Execution.open(ctx, s.library); err != nil {
+	if s.executor, err = s.openExecutor(); err != nil {
 		return nil, err
 	}
 	s.header.Settings.Executed = s.executor.names

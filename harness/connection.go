@@ -1,0 +1,81 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+
+	"skilleval/replay/execute"
+	"skilleval/replay/models"
+)
+
+// Connection is a program or an address. In URL, Env and Headers, $NAME is read from the environment.
+type Connection struct {
+	// Command is a program and its arguments. A single text is split at spaces, with quotes obeyed.
+	Command []string          `json:"command"`
+	Env     map[string]string `json:"env"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+}
+
+func (c Connection) server(name, dir string) (server *execute.Server, err error) {
+	server = &execute.Server{Name: name, Dir: dir}
+	switch {
+	case c.Command != nil:
+		server.Command, err = c.command(dir)
+	case c.URL != "":
+		server.HTTP, err = c.http()
+	default:
+		err = errors.New("give command or url")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("mcp: %s: %w", name, err)
+	}
+	return server, nil
+}
+
+func (c Connection) command(dir string) (*execute.Command, error) {
+	if c.URL != "" || c.Headers != nil {
+		return nil, errors.New("a command takes env, not url or headers")
+	}
+	env, err := expandAll(c.Env)
+	if err != nil {
+		return nil, err
+	}
+	words := c.Command
+	if len(words) == 1 && !isFile(words[0], dir) {
+		if words, err = shellquote.Split(words[0]); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"|", "||", "&&", ";", ">", "<", "2>&1"}, word) }) {
+			return nil, errors.New("no shell runs the command, so put pipes and redirections in a script")
+		}
+	}
+	return execute.NewCommand(words, dir, env)
+}
+
+func isFile(path, dir string) bool {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func (c Connection) http() (*execute.HTTP, error) {
+	address, addressErr := expand(c.URL)
+	headers, headersErr := expandHeaders(c.Headers)
+	if err := cmp.Or(addressErr, headersErr); err != nil {
+		return nil, err
+	} else if models.Host(address) == "" {
+		return nil, errors.New("the url must look like http://localhost:8000/path")
+	} else if c.Env != nil {
+		return nil, errors.New("a url takes headers, not env")
+	}
+	return &execute.HTTP{URL: address, Headers: headers}, nil
+}
