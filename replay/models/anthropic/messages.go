@@ -35,6 +35,9 @@ func New(e models.Endpoint) *Messages {
 	m := &Messages{endpoint: e, lead: make(chan struct{}, 1), warm: make(chan struct{})}
 	options := []option.RequestOption{
 		option.WithEnvironmentProduction(), option.WithHTTPClient(&m.endpoint), option.WithMaxRetries(0),
+		// The SDK's own version is newer, and has no temperature. Compatible servers speak this
+		// one, with its header for the key, and the blocks that we send are the same in both.
+		option.WithHeader("Anthropic-Version", "2023-06-01"),
 		// The caller's context sets the limit; with none here, the SDK refuses a large max_tokens.
 		option.WithRequestTimeout(24 * time.Hour),
 	}
@@ -42,7 +45,7 @@ func New(e models.Endpoint) *Messages {
 		options = append(options, option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(e.BaseURL, "/"), "/v1")))
 	}
 	if e.Key != "" {
-		options = append(options, option.WithAPIKey(e.Key))
+		options = append(options, option.WithHeader("X-Api-Key", e.Key))
 	}
 	// Unlike a whole client, the service alone reads no credentials from the environment.
 	m.service = anthropic.NewMessageService(options...)

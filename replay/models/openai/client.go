@@ -12,7 +12,9 @@ import (
 	"skilleval/replay/models"
 )
 
-func newClient(e *models.Endpoint) *openai.Client {
+func newClient(e *models.Endpoint) *openai.Client { return openai.NewClientWithConfig(clientConfig(e)) }
+
+func clientConfig(e *models.Endpoint) openai.ClientConfig {
 	config := openai.DefaultConfig(e.Key)
 	base := strings.TrimRight(e.BaseURL, "/")
 	if e.Vendor() == models.Azure {
@@ -24,7 +26,7 @@ func newClient(e *models.Endpoint) *openai.Client {
 		}
 	}
 	config.BaseURL, config.HTTPClient = cmp.Or(base, config.BaseURL), e
-	return openai.NewClientWithConfig(config)
+	return config
 }
 
 // readUsage reads raw usage, since go-openai drops some fields and reads none as zeros. The two
