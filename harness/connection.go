@@ -34,7 +34,7 @@ func (c Connection) server(name, dir string) (server *execute.Server, err error)
 		err = errors.New("give command or url")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("mcp: %s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", server, err)
 	}
 	return server, nil
 }

@@ -40,7 +40,7 @@ func (e *Execution) libraryServer(ref string) (*execute.Server, error) {
 	case named || !strings.ContainsAny(ref, ` /\`):
 		return e.server(ref)
 	case models.Host(ref) != "":
-		return Connection{URL: ref}.server(models.Host(ref), e.Dir)
+		return Connection{URL: ref}.server("", e.Dir)
 	}
-	return Connection{Command: []string{ref}}.server("command", e.Dir)
+	return Connection{Command: []string{ref}}.server("", e.Dir)
 }

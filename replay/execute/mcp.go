@@ -32,7 +32,7 @@ const (
 
 // Server is an MCP server, which is started or joined at its first use and shared by all calls.
 type Server struct {
-	Name string // for messages and the run file, so never an address or a command line
+	Name string // the config's, if any: an address or a command line could hold a secret
 	// Command, which runs in Dir, or else HTTP, is the way to it.
 	Command *Command
 	Dir     string
@@ -47,17 +47,19 @@ type Server struct {
 	stop     func() // ends the process
 }
 
+func (s *Server) String() string { return strings.TrimSpace("the MCP server " + s.Name) }
+
 // Library returns the server's tools as skills.
 func (s *Server) Library(ctx context.Context) (*skills.Library, error) {
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
-	place := "mcp:" + s.Name
+	place := "mcp:" + cmp.Or(s.Name, "server")
 	list, err := source.ParseJSON("[" + strings.Join(s.tools, ",") + "]")
 	if err != nil {
 		return nil, source.AsProblem(place, err)
 	} else if len(s.tools) == 0 {
-		return nil, fmt.Errorf("the MCP server %s has no tools", s.Name)
+		return nil, fmt.Errorf("%s has no tools", s)
 	}
 	library, err := skills.Parse(place, list)
 	for _, skill := range library.All() {
@@ -81,8 +83,10 @@ func (s *Server) start(ctx context.Context) error {
 	s.once.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, startTimeout)
 		defer cancel()
-		if err := s.connect(ctx); err != nil {
-			s.err = s.trouble(models.Fatal, "did not start", err)
+		if err := s.connect(ctx); err != nil && s.Command != nil {
+			s.err = s.trouble(models.Fatal, "did not start, or wrote something other than MCP to standard output", err)
+		} else if err != nil {
+			s.err = s.trouble(models.Fatal, "could not be joined; check its headers and its url, which usually ends in /mcp", err)
 		} else if err := s.list(ctx); err != nil {
 			s.err = s.trouble(models.Fatal, "did not list its tools", err)
 		}
@@ -160,13 +164,13 @@ func (s *Server) trouble(fault models.Fault, what string, err error) error {
 		if s.stop != nil {
 			s.stop() // so that all it wrote has been read
 		}
-		return models.Errorf(fault, "%s", redact(s.Command, fmt.Sprintf("the MCP server %s %s: %v\n%s", s.Name, what, err, &s.stderr)))
+		return models.Errorf(fault, "%s", redact(s.Command, fmt.Sprintf("%s %s: %v\n%s", s, what, err, &s.stderr)))
 	}
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
 	}
 	why := strings.ReplaceAll(err.Error(), s.HTTP.URL, models.Host(s.HTTP.URL))
-	return models.Errorf(fault, "the MCP server %s %s: %s", s.Name, what, redact(s.HTTP, why))
+	return models.Errorf(fault, "%s %s: %s", s, what, redact(s.HTTP, why))
 }
 
 // Tool is a tool of an MCP server.
@@ -184,9 +188,9 @@ func (t Tool) prepare(ctx context.Context) (call, error) {
 		return nil, err
 	}
 	if readOnly, ok := s.readOnly[t.Name]; !ok {
-		return nil, models.Errorf(models.Fatal, "the MCP server %s has no tool %q%s", s.Name, t.Name, source.Suggest(t.Name, slices.Sorted(maps.Keys(s.readOnly))))
+		return nil, models.Errorf(models.Fatal, "%s has no tool %q%s", s, t.Name, source.Suggest(t.Name, slices.Sorted(maps.Keys(s.readOnly))))
 	} else if !readOnly && !t.Named {
-		return nil, models.Errorf(models.Fatal, "the MCP server %s does not mark it read-only; to run it all the same, name it with --run-tool", s.Name)
+		return nil, models.Errorf(models.Fatal, "%s does not mark it read-only; to run it all the same, name it with --run-tool", s)
 	}
 	return t.call, nil
 }

@@ -13,6 +13,8 @@ import (
 const (
 	// leastShare allows for a tokenizer that is more frugal than ours, as Qwen's is with Chinese.
 	leastShare = 0.7
+	// overflow keeps a whole prompt that happens to be as long as a window from being taken for a cut one.
+	overflow = 1.05
 	// leastWindow is the smallest context that Ollama has had as its default.
 	leastWindow = 2048
 )
@@ -46,7 +48,7 @@ func checkWhole(r models.Request, usage *chat.Usage) error {
 	case short(shared):
 		fault = models.Fatal
 	case short(shared + own):
-	case full && words.Tokens(r.System)+words.Tokens(string(r.Tools.JSON()))+own > usage.Input:
+	case full && float64(words.Tokens(r.System)+words.Tokens(string(r.Tools.JSON()))+own) > overflow*float64(usage.Input):
 	default:
 		return nil
 	}
