@@ -45,7 +45,7 @@ func (c *Chat) Complete(ctx context.Context, r models.Request) (models.Reply, er
 	if limit := cmp.Or(r.MaxTokens, c.endpoint.MaxTokens); c.newLimit {
 		request.MaxCompletionTokens = limit
 	} else {
-		request.MaxTokens = limit
+		request.MaxTokens = limit //nolint:staticcheck // older compatible servers know no other
 	}
 	messages := r.Messages
 	if r.System != "" {
