@@ -2,7 +2,7 @@
 # Times skilleval, a bare client, promptfoo and Inspect side by side. Needs Linux, iproute2,
 # python3, and a recent Node.js or micromamba.
 #
-#   scripts/bench.sh [peers] [scale]
+#   scripts/bench.sh [peers] [scale] [others]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 dir=${XDG_CACHE_HOME:-$HOME/.cache}/skilleval/bench

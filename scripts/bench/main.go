@@ -3,10 +3,11 @@
 // Bench times whole processes on one workload against a loopback server, and prints the tables of
 // docs/speed.md. scripts/bench.sh installs the peers and runs it with no network.
 //
-//	bench -skilleval BINARY [-peers DIR] [peers] [scale]
+//	bench -skilleval BINARY [-peers DIR] [peers] [scale] [others]
 package main
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"log"
@@ -27,16 +28,38 @@ var (
 
 func main() {
 	flag.Parse()
-	if flag.Arg(0) == "bare" {
-		bare(flag.Arg(1), flag.Arg(2), flag.Arg(3))
-		return
+	tables := map[string]func(){"peers": sideBySide, "scale": scale, "others": others}
+	switch args := flag.Args(); flag.Arg(0) {
+	case "bare":
+		bare(args[1], args[2], args[3])
+	case "api":
+		api(args[1])
+	case "measure":
+		measureChild(args[1:])
+	default:
+		for _, name := range []string{"peers", "scale", "others"} {
+			if len(args) == 0 || slices.Contains(args, name) {
+				tables[name]()
+				fmt.Println()
+			}
+		}
 	}
-	if flag.NArg() == 0 || slices.Contains(flag.Args(), "peers") {
-		sideBySide()
-	}
-	if flag.NArg() == 0 || slices.Contains(flag.Args(), "scale") {
-		scale()
-	}
+}
+
+// measureChild runs a command and prints its time and peak memory last. Linux counts the memory
+// of a process's parent at the fork as its own, so the parent must be a fresh, small process.
+func measureChild(args []string) {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	start := time.Now()
+	must(cmd.Run())
+	fmt.Printf("\nmeasured %d %d", time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+}
+
+func self() string {
+	path, err := os.Executable()
+	must(err)
+	return path
 }
 
 // bench is one workload and its server.
@@ -74,23 +97,23 @@ func (m measure) String() string {
 
 // time runs a command, and checks that it made the calls and printed what shows that all passed.
 func (b *bench) time(calls int, proof string, args ...string) measure {
-	cmd := exec.Command(args[0], args[1:]...)
+	cmd := exec.Command(self(), append([]string{"measure"}, args...)...)
 	cmd.Dir = b.dir
 	cmd.Env = append(os.Environ(), "OPENAI_API_KEY=unused", "OPENAI_BASE_URL="+b.url, "PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1",
 		"PROMPTFOO_CONFIG_DIR="+filepath.Join(b.dir, "promptfoo"), "NO_COLOR=1")
-	before, start := b.server.answered.Load(), time.Now()
+	before := b.server.answered.Load()
 	out, err := cmd.CombinedOutput()
-	elapsed := time.Since(start)
 	if made := b.server.answered.Load() - before; err != nil || made != int64(calls) || !strings.Contains(string(out), proof) {
 		log.Fatalf("%v: %v, after %d of %d calls:\n%s", args, err, made, calls, out[max(0, len(out)-3000):])
 	}
-	return measure{elapsed, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss}
+	var m measure
+	_, err = fmt.Sscanf(string(out[bytes.LastIndexByte(out, '\n')+1:]), "measured %d %d", &m.time, &m.memory)
+	must(err)
+	return m
 }
 
 func (b *bench) bare() measure {
-	self, err := os.Executable()
-	must(err)
-	return b.time(b.cases, "", self, "bare", b.url, strconv.Itoa(b.tools), strconv.Itoa(b.cases))
+	return b.time(b.cases, "", self(), "bare", b.url, strconv.Itoa(b.tools), strconv.Itoa(b.cases))
 }
 
 func (b *bench) skilleval(calls int, more ...string) measure {
@@ -132,7 +155,6 @@ func sideBySide() {
 		}
 		b.close()
 	}
-	fmt.Println()
 }
 
 func (b *bench) peers() []measure {

@@ -86,6 +86,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(s.latency)
 	s.answered.Add(1)
 	w.Header().Set("Content-Type", "application/json")
+	if bytes.Contains(rest[:min(len(rest), 400)], []byte(`"role":"tool"`)) {
+		fmt.Fprint(w, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Done."}}]}`)
+		return
+	}
 	fmt.Fprintf(w, `{"id":"1","object":"chat.completion","created":1,"model":"gpt-4o-mini","choices":[{"index":0,"finish_reason":"tool_calls","message":{"role":"assistant","content":null,`+
 		`"tool_calls":[{"id":"call_1","type":"function","function":{"name":"tool_%s","arguments":"{\"id\":\"R%s\"}"}}]}}],"usage":{"prompt_tokens":8000,"completion_tokens":20,"total_tokens":8020}}`, words[3], words[0])
 }
