@@ -194,7 +194,7 @@ func (im *importer) newCase(next candidate) *datasets.Case {
 	if t.Quoted {
 		c.Note += " Known only from the history of a later request, which may leave out calls."
 	}
-	if c.Note = strings.TrimSpace(c.Note); t.Redacted {
+	if c.Note = strings.TrimSpace(c.Note); t.SharesStandIns(c) {
 		im.Redacted++
 	}
 	return c

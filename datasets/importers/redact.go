@@ -3,9 +3,11 @@ package importers
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"skilleval/datasets"
 	"skilleval/datasets/chat"
 	"skilleval/datasets/source"
 )
@@ -16,6 +18,13 @@ import (
 type redactor struct {
 	known map[string]string // stand-ins by what they stand for
 	done  int               // messages so far
+}
+
+// SharesStandIns reports whether the case holds a stand-in of the turn's, as one imported from it does.
+func (t *Turn) SharesStandIns(c *datasets.Case) bool {
+	ungrouped := strings.NewReplacer(" ", "", "-", "", ".", "")
+	text := ungrouped.Replace(string(source.Encode(c)))
+	return slices.ContainsFunc(t.StandIns, func(standIn string) bool { return strings.Contains(text, ungrouped.Replace(standIn)) })
 }
 
 // messages redacts in place. A host's own calls and their results are never kept, so need none.

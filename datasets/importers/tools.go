@@ -86,23 +86,23 @@ func (b *toolbox) remember(skill *skills.Skill) {
 
 // The faults of a call.
 const (
-	faultUnknown = "the model called a tool that it was not offered"
-	faultJSON    = "the model's arguments are not a JSON object"
-	faultSchema  = "the model's arguments do not satisfy the tool's schema"
+	FaultUnknown = "the model called a tool that it was not offered"
+	FaultJSON    = "the model's arguments are not a JSON object"
+	FaultSchema  = "the model's arguments do not satisfy the tool's schema"
 )
 
 func (s *toolset) fault(call chat.Call) string {
 	skill, args := s.byName[call.Name], source.FromJSON([]byte(call.Args))
 	switch {
 	case call.Name == "" || call.Name == skills.None || skill == nil && len(s.byName) > 0:
-		return faultUnknown
+		return FaultUnknown
 	case call.Args == "":
 		return ""
 	case !args.Is(source.Object):
-		return faultJSON
+		return FaultJSON
 	case skill != nil:
 		if schema, err := skills.Compile(skill.Input); err == nil && schema.Check(args) != nil {
-			return faultSchema
+			return FaultSchema
 		}
 	}
 	return ""

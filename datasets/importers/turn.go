@@ -1,6 +1,7 @@
 package importers
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,8 +23,9 @@ type Turn struct {
 	// Hosted means that skills were loaded by name, in a program whose other calls are left out.
 	Hosted bool `json:",omitempty"`
 	// Quoted means that the turn is known only from the history of a later request.
-	Quoted   bool `json:",omitempty"`
-	Redacted bool `json:",omitempty"`
+	Quoted bool `json:",omitempty"`
+	// StandIns are those that redaction has put into the conversation so far.
+	StandIns []string `json:",omitempty"`
 }
 
 // Step is one reply of the model.
@@ -146,7 +148,7 @@ func (l *Log) add(x *exchange) {
 		}
 		t := &Turn{
 			At: x.at, Date: x.date, History: history, Request: strings.TrimSpace(messages[start].Content),
-			Hosted: x.hosted, Quoted: !x.whole && n < len(starts)-1, Redacted: len(standIns.known) > 0,
+			Hosted: x.hosted, Quoted: !x.whole && n < len(starts)-1, StandIns: slices.Collect(maps.Values(standIns.known)),
 		}
 		key := keyAfter(*digest, t.Request)
 		switch why := unusable(messages[start:end]); {
