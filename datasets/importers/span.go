@@ -172,7 +172,9 @@ func (s *span) event(r gjson.Result) {
 		if body.Get("index").Int() == 0 && s.answered == nil {
 			reply := eventMessage(body.Get("message"), chat.Assistant)
 			if len(reply.Calls) == 0 {
-				reply.Calls = eventMessage(body, chat.Assistant).Calls
+				for _, call := range body.Get("tool_calls").Array() {
+					reply.Calls = append(reply.Calls, readCall(call))
+				}
 			}
 			reply.spent.Truncated = body.Get("finish_reason").Str == "length"
 			s.answered = []message{reply}
