@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,8 +47,8 @@ func importCommand() *cobra.Command {
 			return fmt.Errorf("unknown --from %q%s", job.From, source.Choices(job.From, formats))
 		case format != "" && format != "text" && format != "json":
 			return fmt.Errorf("unknown --format %q; use text or json", format)
-		case job.From == "bfcl" || job.From == "" && bfcl.Recognize(args[0]):
-			result, err = importBFCL(job, answers)
+		case job.From == "bfcl" || job.From == "" && holdsQuestions(args[0]):
+			result, err = importQuestions(job, answers)
 		case answers != "":
 			return fmt.Errorf("--answers goes with BFCL questions, which %s does not hold", args[0])
 		default:
@@ -63,7 +64,13 @@ func importCommand() *cobra.Command {
 	return cmd
 }
 
-func importBFCL(job importers.Job, answers string) (*importers.Result, error) {
+// holdsQuestions leaves a pipe alone, as looking into it would use up its start.
+func holdsQuestions(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && bfcl.Recognize(path)
+}
+
+func importQuestions(job importers.Job, answers string) (*importers.Result, error) {
 	if len(job.Logs) > 1 || job.Sample > 0 || job.SkillsOut+job.SystemOut != "" {
 		return nil, errors.New("BFCL questions are imported whole, a file at a time, with only --answers and --out")
 	}
