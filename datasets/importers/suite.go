@@ -38,11 +38,14 @@ func OpenSuite(path string) (*Suite, error) {
 	if s.text, err = source.ReadText(path); err != nil {
 		return nil, err
 	}
-	for range source.Items(path, s.text) {
-		if s.Cases, err = datasets.Parse(path, s.text, datasets.Options{Lenient: true}); err != nil {
-			return nil, fmt.Errorf("%w\n%s was left as it is", err, path)
+	for _, err = range source.Items(path, s.text) {
+		if err == nil {
+			s.Cases, err = datasets.Parse(path, s.text, datasets.Options{Lenient: true})
 		}
-		break
+		break // a file with no entries yet is no mistake here
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s was left as it is", err, path)
 	}
 	return s, nil
 }

@@ -74,7 +74,7 @@ func TestAStreamIsNotHeldBack(t *testing.T) {
 		<-seen
 		fmt.Fprint(w, "data: 2\n")
 	})
-	response := post("/v1/chat/completions", `{"messages":[]}`)
+	response := post("/v1/chat/completions", `{"messages":[]}`) //nolint:bodyclose // it is, on the next line
 	defer response.Body.Close()
 	events := bufio.NewReader(response.Body)
 	g.Expect(events.ReadString('\n')).To(Equal("data: 1\n"))
