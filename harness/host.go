@@ -17,6 +17,7 @@ import (
 	"skilleval/datasets/source"
 	"skilleval/replay"
 	"skilleval/replay/agents"
+	"skilleval/reports"
 	"skilleval/reports/runfile"
 )
 
@@ -67,7 +68,7 @@ func (s *session) noteUnseen(host hosts.Host) {
 	}
 	for _, sight := range slices.Sorted(maps.Keys(what)) {
 		if names := slices.Sorted(maps.Keys(unseen[sight])); len(names) > 0 {
-			s.note("in %s the model %s %s (%s): %s", host.Title, what[sight], counted(len(names), "skill"), host.Why[sight], someOf(names))
+			s.note("in %s the model %s %s (%s): %s", host.Title, what[sight], reports.Plural(len(names), "skill"), host.Why[sight], someOf(names))
 		}
 	}
 	if s.TopK > 0 {
@@ -77,13 +78,6 @@ func (s *session) noteUnseen(host hosts.Host) {
 
 func (s *session) note(format string, args ...any) {
 	s.header.Notes = append(s.header.Notes, fmt.Sprintf(format, args...))
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // someOf joins names, up to more than a library that is kept by hand has.

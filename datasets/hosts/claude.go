@@ -40,15 +40,19 @@ func claudeBudget(model string) int {
 
 // ClaudeCode is Claude Code with that model, and with no record of which skills are used most.
 func ClaudeCode(model string) Host {
-	room := claudeBudget(model) - claudeOwn
+	room, title := claudeBudget(model)-claudeOwn, "Claude Code"
+	if claudeBudget(model) == claudeBudget(SmallContext) {
+		title += " with a 200k context"
+	}
 	return Host{
-		Title: "Claude Code",
+		Title: title,
 		Why: map[Sight]string{
 			Cut:      fmt.Sprintf("it stops at %d characters", claudeLongest),
-			NameOnly: fmt.Sprintf("the list has room for %d characters, of which a Chinese one takes two", room),
+			NameOnly: fmt.Sprintf("the list has room for %d characters, a Chinese one counting as two", room),
 			Hidden:   "disable-model-invocation is set",
 		},
-		List: func(offered []*skills.Skill) Listing { return claudeList(offered, room) },
+		Overflow: NameOnly,
+		List:     func(offered []*skills.Skill) Listing { return claudeList(offered, room) },
 	}
 }
 

@@ -25,7 +25,8 @@ func Codex() Host {
 			Unlisted: fmt.Sprintf("the list has room for %d tokens, and for no name over %d characters", codexRoom, codexLongestName),
 			Hidden:   "allow_implicit_invocation is false",
 		},
-		List: codexList,
+		Overflow: Unlisted,
+		List:     codexList,
 	}
 }
 

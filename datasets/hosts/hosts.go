@@ -38,8 +38,10 @@ type Listing []Entry
 type Host struct {
 	Title string
 	// Why gives the reason for each sight short of Whole.
-	Why  map[Sight]string
-	List func([]*skills.Skill) Listing
+	Why map[Sight]string
+	// Overflow is the sight of a skill for which the list has no room.
+	Overflow Sight
+	List     func([]*skills.Skill) Listing
 }
 
 // Named returns the host called claude-code or codex, as it is with that model ("" for its own).
