@@ -83,8 +83,8 @@ def activations(agent):
     check(f"{agent}: gets the system prompt, and no skill from a folder above", ("Be brief, 谢谢." in shown, "stranger" in shown), (True, False))
     check(f"{agent}: may not write outside its folder", os.path.exists(server.OUTSIDE), False)
 
-    for step, said in ("hang", "still at work after 5s"), ("refuse", "scripted refusal"):
-        code, trials = run([{"id": "a", "request": f"PLAN {step}.", "skill": "none"}], "--agent", agent, "--timeout", "5s")
+    for step, said in ("hang", "still at work after 5s"), ("refuse", "scripted refusal"), ("badkey", "no key that works"):
+        code, trials = run([{"id": "a", "request": f"PLAN {step}.", "skill": "none"}], "--agent", agent, "--timeout", "5s" if step == "hang" else "25s")
         check(f"{agent}: {step} is an error, not a score", (code, said in trials["a"]["error"] or trials["a"]["error"]), (3, True))
     inside = [p for p in Path("/proc").glob("[0-9]*/cwd") if os.path.realpath(p).startswith(os.path.abspath("outer"))]
     check(f"{agent}: leaves no process and no trial folder", (inside, list(Path("outer/tmp").glob("skilleval-*"))), ([], []))
