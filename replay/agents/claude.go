@@ -41,6 +41,8 @@ type message struct {
 	foreign map[string]string
 }
 
+var errClaudeKey = models.Errorf(models.Fatal, "Claude Code has no key that works; a trial does not see your login, so set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN")
+
 var claudeVariables = regexp.MustCompile(`^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH)|SLASH_COMMAND_TOOL_CHAR_BUDGET)=`)
 
 func (c *claude) prepare(ctx context.Context) (launch, error) {
@@ -91,7 +93,17 @@ func (c *claude) read(line []byte) error {
 	e := gjson.ParseBytes(line)
 	parent := e.Get("parent_tool_use_id").Str
 	switch e.Get("type").Str {
+	case "system":
+		if e.Get("subtype").Str != "api_retry" {
+			break
+		}
+		// It would go on trying a refused key for minutes.
+		if e.Get("error_status").Int() == http.StatusUnauthorized {
+			return errClaudeKey
+		}
+		c.retrying = true
 	case "stream_event":
+		c.retrying = false
 		c.streamEvent(parent, e.Get("event"))
 	case "assistant":
 		c.refused = c.refused || e.Get("error").Str == "authentication_failed"
@@ -198,11 +210,10 @@ func claudeUsage(events ...gjson.Result) *chat.Usage {
 
 func (c *claude) result(e gjson.Result) error {
 	if e.Get("is_error").Bool() {
-		why := cmp.Or(e.Get("result").Str, e.Get("errors.0").Str, e.Get("subtype").Str)
 		if c.refused || e.Get("api_error_status").Int() == http.StatusUnauthorized {
-			return models.Errorf(models.Fatal, "Claude Code has no key that works (%s); a trial does not see your login, so set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN", why)
+			return errClaudeKey
 		}
-		return models.Errorf(models.Transient, "Claude Code failed: %s", why)
+		return models.Errorf(models.Transient, "Claude Code failed: %s", cmp.Or(e.Get("result").Str, e.Get("errors.0").Str, e.Get("subtype").Str))
 	}
 	c.close("")
 	if len(c.trace.Turns) == 0 && c.explicit != nil {

@@ -66,6 +66,8 @@ func (t *trial) run(ctx context.Context, argv []string, l launch, d driver) erro
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case late && t.retrying:
+		why = "the agent's server was still failing after " + t.Timeout.String()
 	case late:
 		why = "the agent was still at work after " + t.Timeout.String() + "; raise --timeout if it needs longer" + stderr.quote()
 	case err != nil:

@@ -22,7 +22,9 @@ type trial struct {
 	failures map[string]string
 
 	trace replay.Trace
-	since time.Time // when the last reply ended
+	// retrying means that the program last said that a request to its server had failed.
+	retrying bool
+	since    time.Time // when the last reply ended
 }
 
 // reply adds a model's reply. goesOn means that it used a tool, so that another will follow.
