@@ -95,7 +95,7 @@ func (s *session) externalAgent() (replay.Agent, error) {
 		s.Model = "" // it was adopted from a run in which the agent chose its model
 	}
 	agent, settings := &recordedAgent{cases: map[string]string{}, recording: s.recording}, &s.header.Settings
-	if len(s.Agent) == 0 {
+	if len(s.Agent) == 0 { // a replay needs no program
 		settings.Agent, s.header.Notes = s.recorded.Settings.Agent, slices.Clone(s.recorded.Notes)
 	} else if program, err := s.program(); err != nil {
 		return nil, err
@@ -105,8 +105,12 @@ func (s *session) externalAgent() (replay.Agent, error) {
 	if s.recorded != nil && s.recorded.Settings.Agent != settings.Agent {
 		return nil, fmt.Errorf("%s was played by %s, so it has no answers for this --agent", s.recorded.Path, cmp.Or(s.recorded.Settings.Agent, s.recorded.Settings.Model))
 	}
-	// An agent loads skills for itself, as in catalog mode; skills that are bound to run play no part.
-	settings.Model, settings.Mode, settings.MaxTurns = cmp.Or(s.Model, settings.Agent), string(replay.Catalog), s.MaxTurns
+	// A host loads instructions, as in catalog mode. That mode also keeps skills that are bound to run,
+	// which no agent calls, from counting as completed.
+	if settings.Agent == "claude" || settings.Agent == "codex" || len(s.executor.names) > 0 {
+		settings.Mode = string(replay.Catalog)
+	}
+	settings.Model, settings.MaxTurns = cmp.Or(s.Model, settings.Agent), s.MaxTurns
 	if id := cmp.Or(s.Models[s.Model].Model, s.recordedModelID()); id != s.Model {
 		settings.ModelID = id
 	}

@@ -134,8 +134,8 @@ func (c *checker) readingNotes() {
 				continue
 			}
 			f := about(Warning, "cut-by-comment", s, field.Key)
-			if i := slices.IndexFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, f.Pos.String()+": ") }); i >= 0 {
-				c.add(f, "%s", strings.TrimPrefix(c.Notes[i], f.Pos.String()+": "))
+			if i := slices.IndexFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, f.String()+": ") }); i >= 0 {
+				c.add(f, "%s", strings.TrimPrefix(c.Notes[i], f.String()+": "))
 				c.Notes = slices.Delete(c.Notes, i, i+1)
 			}
 		}

@@ -59,7 +59,7 @@ func (t *Text) lintRule(alike []lint.Finding) {
 	}
 	t.line("")
 	for _, f := range alike[:n] {
-		t.line("%s: %s: %s [%s]", f.Pos.String(), t.paint(string(f.Severity), color), f.Message, f.Rule)
+		t.line("%s: %s: %s [%s]", f.String(), t.paint(string(f.Severity), color), f.Message, f.Rule)
 	}
 	if left := len(alike) - n; left > 0 {
 		t.line("  … and %s more like these (--all lists them)", reports.Thousands(left))
