@@ -10,6 +10,7 @@ import (
 
 	"skilleval/datasets"
 	"skilleval/datasets/hosts"
+	"skilleval/datasets/importers"
 	"skilleval/datasets/lint"
 	"skilleval/datasets/skills"
 	"skilleval/datasets/source"
@@ -17,9 +18,9 @@ import (
 )
 
 // Lint checks c's library and cases without any model. c.Baseline, a run file or git:REF[:PATH],
-// adds the checks of versions.
+// adds the checks of versions; traffic names recorded logs, in which each skill should be used.
 // Mistakes in the library and the cases are findings; the error is for what could not be opened.
-func Lint(ctx context.Context, c Config) (*lint.Report, error) {
+func Lint(ctx context.Context, c Config, traffic ...string) (*lint.Report, error) {
 	if c.Skills == "" && c.Library == nil && len(c.Cases) == 0 && c.Suite == nil {
 		return nil, errors.New("give the library's PATH, or run `skilleval init` to write a skilleval.yaml")
 	}
@@ -40,6 +41,11 @@ func Lint(ctx context.Context, c Config) (*lint.Report, error) {
 	}
 	if in.Hosts, err = c.lintHosts(library); err != nil {
 		return nil, err
+	}
+	if len(traffic) > 0 {
+		if in.Used, err = importers.SkillsUsed(traffic...); err != nil {
+			return nil, err
+		}
 	}
 	return lint.Check(in), nil
 }

@@ -21,14 +21,15 @@ func lintCommand() *cobra.Command {
 and says what the catalogue costs. Exits with 1 if there is an error; warnings never fail.`,
 		Example: `  skilleval lint skills
   skilleval lint tools.json --cases cases.yaml --format json
-  skilleval lint skills --baseline git:origin/main`,
+  skilleval lint skills --baseline git:origin/main --traces traffic.jsonl`,
 		Args: arguments(0, 1),
 	}
-	o := newOptions(cmd)
+	o, traffic := newOptions(cmd), []string(nil)
 	f := cmd.Flags()
 	o.skillsFlag()
 	f.StringArrayVar(&o.flags.Cases, "cases", nil, "case file or folder `PATH` (repeatable; default: eval files beside the skills)")
 	f.StringVar(&o.flags.Baseline, "baseline", "", "check versions against `git:REF|RUN`")
+	f.StringArrayVar(&traffic, "traces", nil, "report the skills that the traffic in `LOG` never used (repeatable)")
 	o.choice(&o.flags.Host, "host", "check this host's budget alone", "claude-code", "codex")
 	o.once(&o.flags.Model, "model", "the host's model `NAME`, which sets its budget")
 	o.choice(&o.flags.Format, "format", "of standard output", string(render.AsText), string(render.AsJSON))
@@ -48,7 +49,7 @@ and says what the catalogue costs. Exits with 1 if there is an error; warnings n
 		if _, err := os.Stat(c.Baseline); !f.Changed("baseline") && !strings.HasPrefix(c.Baseline, "git:") && errors.Is(err, fs.ErrNotExist) {
 			c.Baseline = ""
 		}
-		report, err := harness.Lint(cmd.Context(), c)
+		report, err := harness.Lint(cmd.Context(), c, traffic...)
 		if err != nil {
 			return err
 		}
