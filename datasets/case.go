@@ -133,6 +133,17 @@ func (c *Case) Subjects() []string {
 	return names
 }
 
+// Route says in a few words where the case should go.
+func (c *Case) Route() string {
+	switch {
+	case c.OnlyForbids():
+		return "not " + strings.Join(c.Subjects(), ", ")
+	case len(c.Skill) > 1:
+		return strings.Join(c.Subjects(), " or ")
+	}
+	return strings.Join(c.Subjects(), " + ")
+}
+
 // Library returns the skills that the case is played against, given the run's.
 func (c *Case) Library(shared *skills.Library) *skills.Library {
 	if c.Skills != nil {

@@ -23,7 +23,7 @@ import (
 func (s *session) buildAgent() (err error) {
 	settings := &s.header.Settings
 	settings.Model = s.Model
-	if len(s.Agent) > 0 {
+	if len(s.Agent) > 0 || s.Replay != "" && s.recorded.Settings.Agent != "" {
 		if s.TopK > 0 || s.Host != "" {
 			return errors.New("--agent drives a real program, which shows skills in its own way; leave out --top-k and --host")
 		}

@@ -44,6 +44,9 @@ func blame(ctx context.Context, d *reports.Diff, c Config, shared *purse) (*repo
 		return b, nil
 	}
 	s, err := blameSession(ctx, d.Candidate, c, suspects, shared)
+	if err == nil {
+		err = s.open(ctx, "")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +101,7 @@ func suspectsOf(d *reports.Diff) (suspects []*suspect, left int, err error) {
 
 func blameSession(ctx context.Context, candidate *runfile.Run, c Config, suspects []*suspect, shared *purse) (*session, error) {
 	settings := candidate.Settings
-	if settings.Agent != "" && len(c.Agent) == 0 {
+	if settings.Agent != "" && len(c.Agent) == 0 && c.Replay == "" {
 		return nil, fmt.Errorf("%s was played by an agent; give --agent, as no command is taken from a run file", candidate.Path)
 	} else if settings.Agent == "" {
 		c.Agent = nil
@@ -108,7 +111,7 @@ func blameSession(ctx context.Context, candidate *runfile.Run, c Config, suspect
 	c.Model, c.API, c.Mode, c.Host, c.Retriever, c.Embeddings, c.Judge, c.System, c.SystemPrompt = "", "", "", "", "", "", "", "", ""
 	c.Temperature, c.MaxTokens, c.MaxTurns, c.TopK = nil, 0, 0, 0
 	c.adopt(settings)
-	c.Skills, c.Library, c.Only, c.Tag, c.ID, c.Shard, c.Min, c.RunsDir, c.Resume, c.Repeats, c.Warn = "", candidate.Library, "", nil, nil, "", nil, "", false, 1, nil
+	c.Library, c.Only, c.Tag, c.ID, c.Shard, c.Min, c.RunsDir, c.Resume, c.Repeats, c.Warn = candidate.Library, "", nil, nil, "", nil, "", false, 1, nil
 	c.Reuse = "" // the proof is in fresh trials
 	cases := make([]*datasets.Case, len(suspects))
 	for i, s := range suspects {
@@ -127,13 +130,7 @@ func blameSession(ctx context.Context, candidate *runfile.Run, c Config, suspect
 			err = fmt.Errorf("case %s broke on %s, which needs its scorer; call Blame from Go with it", suspect.ID, suspect.Metric)
 		}
 	}
-	if err == nil {
-		err = s.open("")
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.release())
-	}
-	return s, nil
+	return s, err
 }
 
 // investigation is one search for culprits.
@@ -155,7 +152,7 @@ func (i *investigation) run(ctx context.Context, suspects []*suspect) {
 	for deadEnds := 0; len(suspects) > 0 && i.err == nil; {
 		s := suspects[0]
 		if len(i.atoms) == 0 || !i.passes(ctx, nil, s) {
-			i.Blame.Model, suspects = append(i.Blame.Model, s.ID), suspects[1:]
+			i.Model, suspects = append(i.Model, s.ID), suspects[1:]
 			continue
 		}
 		var explained []*suspect

@@ -48,7 +48,8 @@ func (p *purse) guard(m models.Model, price *models.Price, maxTokens int) models
 	return models.Func(func(ctx context.Context, r models.Request) (models.Reply, error) {
 		input, full := inputBound(r), cmp.Or(maxTokens, budgetedOutput)
 		worst := func(output int) float64 {
-			return max(price.Cost(chat.Usage{Input: input, Output: output}), price.Cost(chat.Usage{Input: input, CacheWrite: input, Output: output}))
+			return max(price.Cost(chat.Usage{Input: input, Output: output}), price.Cost(chat.Usage{Input: input, CacheWrite: input, Output: output}),
+				price.Cost(chat.Usage{Input: input, CacheWrite: input, Output: output, Reasoning: output}))
 		}
 		var pledge float64
 		if r.MaxTokens, pledge = p.reserve(worst, full); r.MaxTokens == 0 {

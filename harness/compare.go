@@ -51,11 +51,9 @@ func Compare(ctx context.Context, arms ...Config) (*reports.Comparison, error) {
 		if i > 0 {
 			s.header.Baseline = sessions[0].writer.Run.Fingerprint()
 		}
-		if err := s.open(fmt.Sprintf("latest-arm-%d.jsonl", i+1)); err != nil {
-			for _, s := range sessions {
-				if err = errors.Join(err, s.release()); s.writer != nil {
-					err = errors.Join(err, s.writer.Abandon())
-				}
+		if err := s.open(ctx, fmt.Sprintf("latest-arm-%d.jsonl", i+1)); err != nil {
+			for _, s := range sessions[:i] {
+				err = errors.Join(err, s.close(err))
 			}
 			return nil, err
 		}
@@ -132,11 +130,6 @@ func armSessions(ctx context.Context, arms []Config) ([]*session, error) {
 		}
 		s, err := newSession(ctx, arms[i], in)
 		if err != nil {
-			for _, s := range sessions {
-				if s != nil {
-					err = errors.Join(err, s.release())
-				}
-			}
 			return nil, err
 		}
 		s.header.Label, sessions[i], in.cases = labels[i], s, s.cases

@@ -93,6 +93,8 @@ type Config struct {
 
 	// skillsHome is the library's path in the work tree, for a Skills that is only git:REF.
 	skillsHome string
+	// estimating means that nothing will be called, so no key is needed.
+	estimating bool
 }
 
 // ModelConfig is a named model. Its fields win over the Config's own.

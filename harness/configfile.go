@@ -50,7 +50,7 @@ func LoadConfig(path string) (Config, error) {
 			*p = filepath.Join(dir, *p)
 		}
 	}
-	c.Execution.Dir = dir
+	c.Dir = dir
 	return c, d.problems.Err()
 }
 

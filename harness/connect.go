@@ -58,6 +58,9 @@ func (c *Config) endpoint(name string, tested bool) (models.Endpoint, error) {
 	if err := errors.Join(openai.Check(&e, tested && c.Mode != string(replay.JSON)), anthropic.Check(&e)); err != nil {
 		return e, err
 	}
+	if c.estimating {
+		return e, nil
+	}
 	var err error
 	if e.Headers, err = expandHeaders(m.Headers); err != nil {
 		return e, fmt.Errorf("%s: %w", name, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"skilleval/datasets"
 	"skilleval/datasets/chat"
@@ -26,6 +27,7 @@ const (
 
 // EstimateRun says what Run would spend, without calling any model or writing any file.
 func EstimateRun(ctx context.Context, c Config) (*reports.Plan, error) {
+	c.estimating = true
 	s, err := newSession(ctx, c, inputs{})
 	if err != nil {
 		return nil, err
@@ -39,7 +41,7 @@ func EstimateGate(ctx context.Context, c Config) (*reports.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Accept {
+	if c.estimating = true; c.Accept {
 		c.Repeats = max(c.Repeats, BaselineRepeats)
 	}
 	if base == nil {
@@ -54,6 +56,10 @@ func EstimateGate(ctx context.Context, c Config) (*reports.Plan, error) {
 
 // EstimateCompare is EstimateRun for Compare.
 func EstimateCompare(ctx context.Context, arms ...Config) (*reports.Plan, error) {
+	arms = slices.Clone(arms)
+	for i := range arms {
+		arms[i].estimating = true
+	}
 	sessions, err := armSessions(ctx, arms)
 	if err != nil {
 		return nil, err
@@ -67,7 +73,7 @@ func EstimateBlame(ctx context.Context, base, candidate *runfile.Run, c Config) 
 	if err != nil || len(suspects) == 0 {
 		return &reports.Plan{Cost: new(0.0)}, err
 	}
-	c.Out = ""
+	c.Out, c.estimating = "", true
 	s, err := blameSession(ctx, candidate, c, suspects, nil)
 	if err != nil {
 		return nil, err
@@ -80,7 +86,7 @@ func estimate(ctx context.Context, further float64, sessions ...*session) (*repo
 	var err error
 	for _, s := range sessions {
 		e := estimator{session: s, plan: plan, further: further, prefixes: map[prefix]int{}}
-		err = errors.Join(err, e.addSession(ctx), s.release())
+		err = errors.Join(err, e.addSession(ctx))
 	}
 	plan.Calls, plan.Input, plan.Output = math.Round(plan.Calls), math.Round(plan.Input), math.Round(plan.Output)
 	return plan, err
@@ -134,7 +140,11 @@ func (e *estimator) addSession(ctx context.Context) error {
 			}
 			e.plan.Trials++
 			if e.recording != nil {
-				if _, ok := e.recording.Turn(c.ID, digest, repeat); ok || e.Replay != "" {
+				_, ok := e.recording.Turn(c.ID, digest, repeat)
+				if agent, external := e.agent.(*recordedAgent); external {
+					_, ok = agent.recorded(e.task(c, e.library, repeat))
+				}
+				if ok || e.Replay != "" {
 					e.plan.Reused++
 					continue
 				}

@@ -50,7 +50,7 @@ type SkillFunc = execute.Func
 type executor struct {
 	replay.Executor          // nil if nothing runs
 	names           []string // the skills that it runs, sorted
-	close           func() error
+	servers         map[string]*execute.Server
 }
 
 // recordedOnly stands for the skills that ran in a recording, and runs none.
@@ -62,7 +62,23 @@ func (recordedOnly) Execute(context.Context, *skills.Skill, json.RawMessage) (re
 	return replay.Outcome{}, replay.ErrNotRecorded
 }
 
-// openExecutor checks the bindings. It starts nothing: a server starts at its first call.
+// start joins the servers, so that a broken one is found before any token is spent.
+func (e executor) start(ctx context.Context) error {
+	for _, name := range slices.Sorted(maps.Keys(e.servers)) {
+		if err := e.servers[name].Start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e executor) close() {
+	for _, server := range e.servers {
+		server.Close()
+	}
+}
+
+// openExecutor checks the bindings, and starts nothing.
 func (s *session) openExecutor() (executor, error) {
 	if s.Replay != "" {
 		ran := s.recorded.Settings.Executed
@@ -86,12 +102,7 @@ func (s *session) openExecutor() (executor, error) {
 	if err := errors.Join(append(errs, s.checkBound(names))...); err != nil || len(names) == 0 {
 		return executor{}, err
 	}
-	return executor{b.bindings, names, func() error {
-		for _, server := range b.servers {
-			server.Close()
-		}
-		return nil
-	}}, nil
+	return executor{b.bindings, names, b.servers}, nil
 }
 
 // checkBound looks for bindings that would leave a skill mocked when it was meant to run.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"skilleval/datasets"
+	"skilleval/datasets/source"
 	"skilleval/reports"
 	"skilleval/reports/runfile"
 )
@@ -54,7 +55,7 @@ func (c *Config) openBaseline() (*runfile.Run, error) {
 		return nil, err
 	}
 	if c.Accept {
-		return base, checkWritable(c.Baseline)
+		return base, source.CheckWritable(c.Baseline)
 	}
 	return base, nil
 }
@@ -65,8 +66,8 @@ func GateAgainst(ctx context.Context, base *runfile.Run, c Config) (Outcome, err
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := s.open(Latest); err != nil {
-		return Outcome{}, errors.Join(err, s.release())
+	if err := s.open(ctx, Latest); err != nil {
+		return Outcome{}, err
 	}
 	run := s.writer.Run
 	t := trials{base: base, candidates: []*session{s}}
@@ -124,7 +125,7 @@ func gateSession(ctx context.Context, base *runfile.Run, c Config) (*session, er
 		err = fmt.Errorf("none of these cases is in %s with the same id and content; record a new baseline with --accept", base.Path)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.release())
+		return nil, err
 	}
 	return s, nil
 }

@@ -114,7 +114,7 @@ func (s *session) externalAgent() (replay.Agent, error) {
 	if id := cmp.Or(s.Models[s.Model].Model, s.recordedModelID()); id != s.Model {
 		settings.ModelID = id
 	}
-	agent.identity = source.Digest(settings.Agent, cmp.Or(settings.ModelID, settings.Model), settings.System, strconv.Itoa(s.MaxTurns))
+	agent.identity, agent.system = source.Digest(settings.Agent, cmp.Or(settings.ModelID, settings.Model), strconv.Itoa(s.MaxTurns)), settings.System
 	for _, c := range s.cases {
 		agent.cases[c.ID] = c.Digest()
 	}
@@ -175,23 +175,43 @@ func (s *session) checkHostCases(host hosts.Host) error {
 
 // recordedAgent answers from a recording if that has the very trial, and otherwise from a program.
 type recordedAgent struct {
-	live      replay.Agent // nil to replay only
+	live      *agents.Program // nil to replay only
+	system    string
 	recording *runfile.Recording
 	identity  string
 	cases     map[string]string // digests by id
 }
 
+// WithSystem returns an agent like a, with another system prompt.
+func (a *recordedAgent) WithSystem(system string) replay.Agent {
+	other := *a
+	if other.system = system; a.live != nil {
+		other.live = new(*a.live)
+		other.live.System = system
+	}
+	return &other
+}
+
+// digest notes the library by trial, since one run of blame holds many.
+func (a *recordedAgent) digest(task replay.Task) string {
+	return source.Digest(a.identity, a.system, task.Library.Digest(), a.cases[task.ID], strconv.FormatBool(task.Finish))
+}
+
+func (a *recordedAgent) recorded(task replay.Task) (replay.Trace, bool) {
+	if a.recording == nil {
+		return replay.Trace{}, false
+	}
+	trace, ok := a.recording.Trace(task.ID, a.cases[task.ID], task.Repeat)
+	return trace, ok && len(trace.Turns) > 0 && trace.Turns[0].Digest == a.digest(task)
+}
+
 func (a *recordedAgent) Play(ctx context.Context, task replay.Task) (replay.Trace, error) {
-	// The library is noted by trial, since one run of blame holds many.
-	digest := source.Digest(a.identity, task.Library.Digest(), a.cases[task.ID], strconv.FormatBool(task.Finish))
-	if a.recording != nil {
-		if trace, ok := a.recording.Trace(task.ID, a.cases[task.ID], task.Repeat); ok && len(trace.Turns) > 0 && trace.Turns[0].Digest == digest {
-			trace.Turns, trace.Judged = slices.Clone(trace.Turns), nil
-			for i := range trace.Turns {
-				trace.Turns[i].Reused = true
-			}
-			return trace, nil
+	if trace, ok := a.recorded(task); ok {
+		trace.Judged = nil
+		for i := range trace.Turns {
+			trace.Turns[i].Reused = true
 		}
+		return trace, nil
 	}
 	if a.live == nil {
 		return replay.Trace{}, replay.ErrNotRecorded
@@ -201,7 +221,7 @@ func (a *recordedAgent) Play(ctx context.Context, task replay.Task) (replay.Trac
 		if len(trace.Turns) == 0 {
 			trace.Turns = []replay.Turn{{}} // it answered with no model
 		}
-		trace.Turns[0].Digest = digest
+		trace.Turns[0].Digest = a.digest(task)
 	}
 	return trace, err
 }

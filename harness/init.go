@@ -15,6 +15,7 @@ import (
 	"skilleval/datasets/skills"
 	"skilleval/datasets/source"
 	"skilleval/datasets/words"
+	"skilleval/docs/recipes"
 	"skilleval/reports"
 	"skilleval/reports/runfile"
 )
@@ -74,6 +75,18 @@ func (c *Config) findLibrary() (*skills.Library, error) {
 		}
 	}
 	return nil, nil
+}
+
+// NightlyWorkflow is where InitNightly writes.
+const NightlyWorkflow = ".github/workflows/skills-nightly.yml"
+
+// InitNightly writes a GitHub workflow that gates the skills every night, and says what it did.
+func InitNightly() (string, error) {
+	done := "Wrote " + NightlyWorkflow + ", which needs the model's key as a repository secret"
+	if _, err := os.Stat("tools/skilleval/action.yml"); err != nil {
+		done += ", and skilleval's source at tools/skilleval"
+	}
+	return done + ".", writeNew(NightlyWorkflow, recipes.Nightly)
 }
 
 func (c *Config) layOut(example fs.FS) error {

@@ -38,8 +38,8 @@ type mixture struct {
 
 func (p *prober) mixture(made []atom) mixture {
 	library, system := p.mix(made)
-	if player, ok := p.agent.(*replay.Player); ok {
-		return mixture{library, player.WithSystem(system)}
+	if prompted, ok := p.agent.(interface{ WithSystem(string) replay.Agent }); ok {
+		return mixture{library, prompted.WithSystem(system)}
 	}
 	return mixture{library, p.agent}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,8 +33,8 @@ func Run(ctx context.Context, c Config) (*runfile.Run, error) {
 }
 
 func (s *session) run(ctx context.Context) (*runfile.Run, error) {
-	if err := s.open(Latest); err != nil {
-		return nil, errors.Join(err, s.release())
+	if err := s.open(ctx, Latest); err != nil {
+		return nil, err
 	}
 	if err := s.close(play(ctx, "running", screen(s.cases, s))); err != nil {
 		return s.writer.Run, err
@@ -43,8 +42,19 @@ func (s *session) run(ctx context.Context) (*runfile.Run, error) {
 	return s.writer.Run, noVerdict(reports.Undecided(s.writer.Run))
 }
 
-// open starts or resumes the run file. One that is not given a path is also linked as latest.
-func (s *session) open(latest string) (err error) {
+// open starts what runs skills, and the run file. If it succeeds, close must follow.
+func (s *session) open(ctx context.Context, latest string) (err error) {
+	if err = s.executor.start(ctx); err == nil {
+		err = s.openFile(latest)
+	}
+	if err != nil {
+		s.executor.close()
+	}
+	return err
+}
+
+// openFile starts or resumes the run file. One that is not given a path is also linked as latest.
+func (s *session) openFile(latest string) (err error) {
 	path := s.Out
 	if path == "" && s.RunsDir != "" {
 		latest = filepath.Join(s.RunsDir, latest)
@@ -123,9 +133,7 @@ func (s *session) close(stopped error) error {
 	if stopped != nil {
 		why = stopped.Error()
 	}
-	if err := s.release(); err != nil {
-		s.warn(err.Error())
-	}
+	s.executor.close()
 	if err := s.writer.Close(why); err != nil {
 		return fmt.Errorf("%w: %w", ErrNoVerdict, err)
 	}

@@ -63,17 +63,9 @@ func newSession(ctx context.Context, c Config, in inputs) (*session, error) {
 	}
 	s.header.Settings.Executed = s.executor.names
 	if err := errors.Join(s.buildAgent(), s.buildScorers(), s.checkCases()); err != nil {
-		return nil, errors.Join(err, s.release())
+		return nil, err
 	}
 	return s, nil
-}
-
-// release ends whatever the session started to run skills.
-func (s *session) release() error {
-	if s.executor.close == nil {
-		return nil
-	}
-	return s.executor.close()
 }
 
 func (s *session) openRecording() (err error) {
@@ -207,7 +199,7 @@ func (s *session) checkCases() error {
 		case library == nil:
 			problems.Add(c.Pos, "the case has no skills to choose from; give --skills")
 		case c.Direct() && !slices.Contains(s.executor.names, c.Skill[0]) && s.Replay == "":
-			problems.Add(c.Pos, "the case tests %s alone, which needs the skill to really run; bind it under execute in skilleval.yaml", c.Skill[0])
+			problems.Add(c.Pos, "the case tests %s alone, which needs the skill to really run; bind it under execute in skilleval.yaml, or name it with --run-tool", c.Skill[0])
 		case s.Judge == "" && s.Model != runfile.Lexical && c.NeedsJudge():
 			problems.Add(c.Pos, "the case uses $judge; give --judge MODEL")
 		case s.Judge == "" && len(c.Rubrics) > 0:

@@ -55,7 +55,7 @@ func ScoreTraces(ctx context.Context, c Config, logs ...string) (*runfile.Run, e
 	if err := s.describeTraffic(found, library != nil); err != nil {
 		return nil, err
 	}
-	if err := s.open(Latest); err != nil {
+	if err := s.open(ctx, Latest); err != nil {
 		return nil, err
 	}
 	if err := s.close(s.scoreTurns(ctx, found, library != nil)); err != nil {

@@ -35,7 +35,7 @@ type Player struct {
 }
 
 // WithSystem returns a Player like p, with another system prompt.
-func (p *Player) WithSystem(system string) *Player {
+func (p *Player) WithSystem(system string) Agent {
 	return &Player{
 		Asker: p.Asker, Mode: p.Mode, System: system, MaxTurns: p.MaxTurns, List: p.List,
 		Executor: p.Executor, Retriever: p.Retriever, TopK: p.TopK,

@@ -66,5 +66,5 @@ func notes(run *runfile.Run, observed int) []string {
 	if run.Shard != nil {
 		add(true, "this is shard %d of %d; skilleval merge joins the shards", run.Shard.Index, run.Shard.Count)
 	}
-	return append(list, run.Header.Notes...)
+	return append(list, run.Notes...)
 }

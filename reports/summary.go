@@ -219,14 +219,9 @@ func (s *Summary) listFailures() {
 		if failure.Fails() == 0 {
 			continue
 		}
-		c, err := run.Case(e)
 		expected := strings.Join(e.Skills, " + ")
-		if err == nil {
-			if failure.Request = c.Request; c.OnlyForbids() {
-				expected = "not " + strings.Join(e.Skills, ", ")
-			} else if len(c.Skill) > 1 {
-				expected = strings.Join(e.Skills, " or ")
-			}
+		if c, err := run.Case(e); err == nil {
+			failure.Request, expected = c.Request, c.Route()
 		}
 		for _, got := range took {
 			confused[Confusion{Expected: expected, Got: got}]++

@@ -110,6 +110,9 @@ func (g *grading) schema(skill string, output bool) *skills.Schema {
 func (g *grading) argumentFault(w, at int) string {
 	a := g.got[at]
 	if a.Invalid != "" {
+		if reply := g.Trace.Turns[a.turn].Reply; reply != nil && reply.Truncated {
+			return a.Skill + ": invalid arguments, in a reply that hit the output limit: " + a.Invalid
+		}
 		return a.Skill + ": invalid arguments: " + a.Invalid
 	}
 	if a.NoArgs || g.want[w].Args == nil {

@@ -92,6 +92,10 @@ func demo(cmd *cobra.Command, dir string) (*reports.Summary, *reports.Diff, erro
 // tell writes the demo as three steps.
 func (o *options) tell(before *reports.Summary, d *reports.Diff) error {
 	out := o.cmd.OutOrStdout()
+	o.cmd.SetOut(io.Discard) // for --report alone
+	if err := o.showOnly(o.flags, d); err != nil {
+		return err
+	}
 	text := &render.Text{Out: out, Color: colorful(out), All: o.all}
 	fmt.Fprintf(out, "Everything below is scored now, from recordings of the real model %s.\n", before.Model)
 	fmt.Fprint(out, "\n1. Score a shop's customer-service skills, and keep the run as the baseline.\n\n$ skilleval gate --baseline baseline.jsonl --accept\n")
@@ -104,11 +108,7 @@ func (o *options) tell(before *reports.Summary, d *reports.Diff) error {
 	unblamed.Blame, unblamed.Notes = nil, nil
 	err = errors.Join(err, text.Diff(&unblamed))
 	fmt.Fprint(out, "\n3. Which edit did it?\n\n$ skilleval blame baseline.jsonl .skilleval/runs/latest.jsonl\n")
-	if err = errors.Join(err, text.Blame(d.Blame)); err != nil {
-		return err
-	}
-	o.cmd.SetOut(io.Discard) // only --report is left to write
-	return o.showOnly(o.flags, d)
+	return errors.Join(err, text.Blame(d.Blame))
 }
 
 // showOnly shows a diff without failing on its verdict, which in the demo is the point.
@@ -117,8 +117,4 @@ func (o *options) showOnly(c harness.Config, d *reports.Diff) error {
 		return err
 	}
 	return nil
-}
-
-func colorful(w io.Writer) bool {
-	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

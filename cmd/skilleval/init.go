@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -13,11 +14,12 @@ import (
 
 func initCommand() *cobra.Command {
 	var c harness.Config
+	var nightly bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write skilleval.yaml and starter cases for the library in this folder",
 		Example: `  skilleval init
-  skilleval init --skills .claude/skills --model claude-haiku-4-5`,
+  skilleval init --skills .claude/skills --model claude-haiku-4-5 --nightly`,
 		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			example, err := fs.Sub(fixtures.Files, "example")
@@ -25,9 +27,18 @@ func initCommand() *cobra.Command {
 				return err
 			}
 			c.Warn = warner(cmd)
-			done, err := harness.Init(c, example)
-			if err != nil {
-				return err
+			var done []string
+			// --nightly may come later, once the config is there.
+			if _, missing := os.Stat(harness.ConfigFile); missing != nil || !nightly || cmd.Flags().NFlag() > 1 {
+				if done, err = harness.Init(c, example); err != nil {
+					return err
+				}
+			}
+			if nightly {
+				line, err := harness.InitNightly()
+				if done = append(done, line); err != nil {
+					return err
+				}
 			}
 			for _, line := range done {
 				fmt.Fprintln(cmd.OutOrStdout(), render.Clean(line))
@@ -40,5 +51,6 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&c.Cases, "cases", nil, "case file or folder `PATH` (default: look for some)")
 	cmd.Flags().StringVar(&c.Model, "model", "", "the model's `NAME` (default bm25)")
 	cmd.Flags().StringVar(&c.BaseURL, "base-url", "", "the server's `URL`")
+	cmd.Flags().BoolVar(&nightly, "nightly", false, "also write a GitHub workflow that gates every night")
 	return cmd
 }

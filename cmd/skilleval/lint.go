@@ -53,8 +53,7 @@ and says what the catalogue costs. Exits with 1 if there is an error; warnings n
 		if err != nil {
 			return err
 		}
-		color := isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		if err = render.Lint(cmd.OutOrStdout(), render.Format(c.Format), report, render.Options{Color: color, All: o.all}); err == nil && report.Errors > 0 {
+		if err = render.Lint(cmd.OutOrStdout(), render.Format(c.Format), report, render.Options{Color: colorful(cmd.OutOrStdout()), All: o.all}); err == nil && report.Errors > 0 {
 			return errFailed
 		}
 		return err

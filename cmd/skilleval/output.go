@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
+	"skilleval/datasets/source"
 	"skilleval/harness"
 	"skilleval/reports"
 	"skilleval/reports/render"
@@ -25,6 +26,10 @@ import (
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func colorful(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // progress returns a progress bar on a terminal, and nil elsewhere.
@@ -71,15 +76,11 @@ func (o *options) show(c harness.Config, r render.Result, outcome error) error {
 			break
 		}
 		format, _ := render.FormatOf(path)
-		err = errors.Join(err, runfile.WriteAtomic(filepath.Clean(path), func(w io.Writer) error {
-			buffered := bufio.NewWriter(w)
-			return errors.Join(render.Write(buffered, format, r, render.Options{All: true}), buffered.Flush())
-		}))
+		err = errors.Join(err, source.WriteAtomic(path, func(w io.Writer) error { return render.Write(w, format, r, render.Options{All: true}) }))
 	}
 	format, _ := render.ParseFormat(c.Format)
 	stdout := bufio.NewWriter(o.cmd.OutOrStdout())
-	color := isTerminal(o.cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	err = errors.Join(err, render.Write(stdout, format, r, render.Options{Color: color, All: o.all}), stdout.Flush())
+	err = errors.Join(err, render.Write(stdout, format, r, render.Options{Color: colorful(o.cmd.OutOrStdout()), All: o.all}), stdout.Flush())
 	// Annotations go to standard error, which runners read too, so that standard output stays whole.
 	if os.Getenv("GITHUB_ACTIONS") == "true" && r.Plan == nil && !isShard(r, outcome) {
 		err = errors.Join(err, render.Annotate(o.cmd.ErrOrStderr(), r, inWorkspace))

@@ -95,7 +95,7 @@ func Import(ctx context.Context, job Job) (*Result, error) {
 		im.note("%s is larger than the %d MB that a run reads; import to a new file with --sample", job.Out, source.MaxFileSize>>20)
 	}
 	for path, content := range extras {
-		err = cmp.Or(err, replace(path, func(w io.Writer) error {
+		err = cmp.Or(err, source.WriteAtomic(path, func(w io.Writer) error {
 			_, err := w.Write(content)
 			return err
 		}))

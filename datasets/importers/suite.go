@@ -1,7 +1,6 @@
 package importers
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -78,7 +76,7 @@ func (s *Suite) Append(cases iter.Seq2[*datasets.Case, error]) (added int, err e
 	if err != nil {
 		return 0, err
 	}
-	err = replace(s.Path, func(w io.Writer) error {
+	err = source.WriteAtomic(s.Path, func(w io.Writer) error {
 		for c, err := range cases {
 			var entry []byte
 			if err == nil {
@@ -155,29 +153,4 @@ func continuesList(text string) bool {
 		}
 	}
 	return list
-}
-
-// replace gives path what fill writes, or leaves it as it was. It keeps the file's mode and
-// follows a link.
-func replace(path string, fill func(io.Writer) error) error {
-	mode := fs.FileMode(0o644)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".skilleval-*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	defer os.Remove(f.Name())
-	w := bufio.NewWriter(f)
-	if err := cmp.Or(fill(w), w.Flush(), f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

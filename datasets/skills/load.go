@@ -130,6 +130,9 @@ func (r *reader) walk(dir string, skipData bool, seen map[string]bool, files *[]
 		r.problems = append(r.problems, source.AsProblem(dir, err))
 		return
 	}
+	if filepath.Base(dir) == "skilleval" && len(seen) > 1 && slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == "action.yml" }) {
+		return // our own source, kept in the repository for CI, whose example is not the user's
+	}
 	skipData = skipData || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isSkillFile(e.Name()) })
 	for _, e := range entries {
 		path, isDir := filepath.Join(dir, e.Name()), e.IsDir()

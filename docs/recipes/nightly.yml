@@ -30,6 +30,7 @@ jobs:
       - uses: ./tools/skilleval
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         with:
           command: gate
           args: |

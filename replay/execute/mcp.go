@@ -51,7 +51,7 @@ func (s *Server) String() string { return strings.TrimSpace("the MCP server " + 
 
 // Library returns the server's tools as skills.
 func (s *Server) Library(ctx context.Context) (*skills.Library, error) {
-	if err := s.start(ctx); err != nil {
+	if err := s.Start(ctx); err != nil {
 		return nil, err
 	}
 	place := "mcp:" + cmp.Or(s.Name, "server")
@@ -79,7 +79,8 @@ func (s *Server) Close() {
 	}
 }
 
-func (s *Server) start(ctx context.Context) error {
+// Start joins the server, if that is not yet done, and lists its tools.
+func (s *Server) Start(ctx context.Context) error {
 	s.once.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, startTimeout)
 		defer cancel()
@@ -184,7 +185,7 @@ type Tool struct {
 
 func (t Tool) prepare(ctx context.Context) (call, error) {
 	s := t.Server
-	if err := s.start(ctx); err != nil {
+	if err := s.Start(ctx); err != nil {
 		return nil, err
 	}
 	if readOnly, ok := s.readOnly[t.Name]; !ok {

@@ -124,7 +124,7 @@ func newPage(r Result) *page {
 	}
 	for _, d := range r.diffs() {
 		v := diffView{
-			Label: d.Label, Changes: changeRows(d.Diff), Skills: diffGroups(d.Diff), Other: otherDifferences(d.Diff),
+			Label: d.Label, Changes: changeRows(d.Diff), Skills: diffGroups(d.Diff), Other: otherDifferences(d.Diff, few),
 			Confusion: newConfusionMap(reports.Summarize(d.Candidate), reports.Summarize(d.Base)),
 		}
 		var c *cause

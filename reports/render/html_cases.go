@@ -107,7 +107,7 @@ func newCaseData(sides []side, e *runfile.Entry, move status) (*caseData, error)
 		return nil, err
 	}
 	data := &caseData{
-		ID: e.ID, Status: cmp.Or(move, outcomeOf(run, e).status), Request: excerpt(c.Request), Route: skillLabel(route(c)), Skills: e.Skills, Tags: e.Tags,
+		ID: e.ID, Status: cmp.Or(move, outcomeOf(run, e).status), Request: excerpt(c.Request), Route: reports.SkillLabel(c.Route()), Skills: e.Skills, Tags: e.Tags,
 		Place: c.Pos.String(), Critical: e.Critical, Observed: isObserved(e), History: historySteps(c), Expected: expectedSteps(c),
 	}
 	for i, s := range sides {
@@ -134,7 +134,7 @@ func newSideData(run *runfile.Run, e *runfile.Entry, c *datasets.Case, wanted st
 	data := &sideData{Trials: []status{}, Main: len(run.Main(e))}
 	for i, t := range e.Trials {
 		data.Trials = append(data.Trials, trialStatus(run, &t))
-		if took := skillLabel(t.Took()); took != "" && i < data.Main && !slices.Contains(data.Took, took) {
+		if took := reports.SkillLabel(t.Took()); took != "" && i < data.Main && !slices.Contains(data.Took, took) {
 			data.Took = append(data.Took, took)
 		}
 	}

@@ -3,9 +3,7 @@ package render
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"skilleval/datasets"
 	"skilleval/reports"
 )
 
@@ -49,7 +47,7 @@ func newConfusionMap(s, base *reports.Summary) *confusionMap {
 		}
 	}
 	for _, c := range s.Confusion {
-		m.Pairs = append(m.Pairs, confusionCell{skillLabel(c.Expected), skillLabel(c.Got), c.Cases, was[[2]string{c.Expected, c.Got}], 0})
+		m.Pairs = append(m.Pairs, confusionCell{reports.SkillLabel(c.Expected), reports.SkillLabel(c.Got), c.Cases, was[[2]string{c.Expected, c.Got}], 0})
 	}
 	slices.SortStableFunc(m.Pairs, func(a, b confusionCell) int { return cmp.Compare(b.Cases-b.Was, a.Cases-a.Was) })
 	var rows []string
@@ -79,15 +77,4 @@ func newConfusionMap(s, base *reports.Summary) *confusionMap {
 		m.Pairs, m.More = m.Pairs[:listedPairs], len(m.Pairs)-listedPairs
 	}
 	return m
-}
-
-// route names what a case expects, as reports.Confusion does.
-func route(c *datasets.Case) string {
-	switch {
-	case c.OnlyForbids():
-		return "not " + strings.Join(c.Subjects(), ", ")
-	case len(c.Skill) > 1:
-		return strings.Join(c.Subjects(), " or ")
-	}
-	return strings.Join(c.Subjects(), " + ")
 }

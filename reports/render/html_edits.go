@@ -48,7 +48,7 @@ func (v *editView) add(m reports.Move) {
 
 // blamed shows the culprits. d is nil for blame alone, which knows its cases only by id.
 func blamed(b *reports.Blame, d *reports.Diff) *cause {
-	c := &cause{Heading: "Cause", Text: b.Text, Rest: blameRest(b)}
+	c := &cause{Heading: "Cause", Text: b.Text, Rest: blameRest(b, few)}
 	moves := map[string]reports.Move{}
 	if d != nil {
 		for _, m := range d.Moves {

@@ -272,7 +272,7 @@ func blameTests(b *reports.Blame) (tests []junitTest) {
 		t.Failure = newNote("broke "+few(c.Cases), culpritLines(c)...)
 		tests = append(tests, t)
 	}
-	for _, text := range blameRest(b) {
+	for _, text := range blameRest(b, few) {
 		name, _, _ := strings.Cut(text, ":")
 		t := newTest("blame", name)
 		t.Failure = newNote(text)

@@ -164,7 +164,7 @@ func (m *markdown) summary(s *reports.Summary) {
 	m.groups("Tags, worst first", summaryGroups(s, "tag", s.Tags))
 	rows = [][]string{{"expected", "went to", "cases"}}
 	for _, c := range s.Confusion {
-		rows = append(rows, []string{skillLabel(c.Expected), skillLabel(c.Got), reports.Thousands(c.Cases)})
+		rows = append(rows, []string{reports.SkillLabel(c.Expected), reports.SkillLabel(c.Got), reports.Thousands(c.Cases)})
 	}
 	m.section("Confusions", false, "ccr", rows)
 	rows = [][]string{{"case", "passed", "request", "why"}}
@@ -235,7 +235,7 @@ func (m *markdown) diff(d judged) {
 	table.Rows = slices.DeleteFunc(table.Rows, func(row groupRow) bool { return !row.moved })
 	m.groups("Skills that moved", table)
 	m.fold("What differs", false, func() {
-		m.list(otherDifferences(d.Diff))
+		m.list(otherDifferences(d.Diff, few))
 		edits := textEdits(d.Diff)
 		for _, e := range edits[:min(len(edits), m.most)] {
 			m.edit(e)
@@ -278,7 +278,7 @@ func (m *markdown) blame(b *reports.Blame) {
 		m.block("%s Cases: %s", culpritEvidence(c), prose(few(c.Cases)))
 	}
 	m.more(len(b.Culprits))
-	m.list(blameRest(b))
+	m.list(blameRest(b, few))
 }
 
 func (m *markdown) trend(t *reports.Trend) {

@@ -1,16 +1,13 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"skilleval/datasets/skills"
 	"skilleval/datasets/words"
 	"skilleval/reports"
 	"skilleval/reports/stats"
-	"skilleval/scorers"
 )
 
 // Conclusion explains a verdict that has no finding to speak for it.
@@ -34,11 +31,9 @@ func (t *Text) Diff(d *reports.Diff) error {
 		t.blame(d.Blame)
 	}
 	rows := [][]string{{"metric", "baseline", "candidate", "change [95% interval]"}}
-	for _, m := range d.Declared {
-		c, ok := d.Metrics[m.Name]
-		// What a run paid depends on what happened to be cached, so the uncached cost is compared.
-		if _, uncached := d.Metrics[scorers.UncachedCost]; ok && (m.Name != scorers.Cost || !uncached) && (m.Name != scorers.Repeated || c.Base+c.Candidate > 0) {
-			rows = append(rows, []string{reports.Title(m), reports.Format(m, c.Base), reports.Format(m, c.Candidate), reports.FormatChange(m, c)})
+	for _, m := range changeRows(d) {
+		if m.N > 0 {
+			rows = append(rows, []string{m.Title, m.Was, m.Is, m.Shown})
 		}
 	}
 	if len(rows) > 1 {
@@ -50,7 +45,7 @@ func (t *Text) Diff(d *reports.Diff) error {
 		t.line("\nFlaky (%s): %s", reports.Thousands(len(d.Flaky)), t.list(d.Flaky))
 	}
 	t.differences(d)
-	t.footer(d.Usage, nil, d.Notes, d.File)
+	t.footer(Result{Diff: d})
 	if d.Accepted != "" {
 		t.line("Accepted: %s is now this run.", d.Accepted)
 	}
@@ -82,17 +77,10 @@ func Tallies(base, candidate stats.Tally) string {
 }
 
 func (t *Text) moves(d *reports.Diff, kind reports.MoveKind, heading string) {
-	moves := slices.DeleteFunc(slices.Clone(d.Moves), func(m reports.Move) bool { return m.Kind != kind })
+	moves := movesOf(d, kind)
 	if len(moves) == 0 {
 		return
 	}
-	named := func(m reports.Move) int {
-		if m.Critical || slices.ContainsFunc(m.Skills, func(name string) bool { return slices.Contains(d.Regressed, name) }) {
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(moves, func(a, b reports.Move) int { return named(a) - named(b) })
 	caveat := ""
 	if !slices.ContainsFunc(moves, func(m reports.Move) bool { return m.Confirmed }) {
 		caveat = ", on too few trials to rule out flukes"
@@ -114,33 +102,16 @@ func (t *Text) moves(d *reports.Diff, kind reports.MoveKind, heading string) {
 }
 
 func (t *Text) differences(d *reports.Diff) {
-	if len(d.Settings)+len(d.Edits)+len(d.Added)+len(d.Removed)+len(d.Changed) == 0 {
-		t.line("\nThe model's name, the settings, the skills and the cases are the same in both runs.")
-		return
-	}
 	t.line("\nWhat differs")
-	for _, c := range d.Settings {
-		if c.Name == reports.SystemPrompt {
-			t.line("  %s", c.Name)
-			t.sentences(c.Base, c.Candidate)
-		} else {
-			t.line("  %s: %s → %s", c.Name, cmp.Or(c.Base, "default"), cmp.Or(c.Candidate, "default"))
-		}
+	for _, text := range otherDifferences(d, t.list) {
+		t.line("  %s", text)
 	}
-	for _, e := range d.Edits[:t.cut(len(d.Edits))] {
-		if e.Field == skills.Order {
-			t.line("  the order of the skills")
-			continue
-		}
+	edits := textEdits(d)
+	for _, e := range edits[:t.cut(len(edits))] {
 		t.line("  %s", e.Label())
 		t.sentences(e.Before, e.After)
 	}
-	t.more(len(d.Edits))
-	for i, ids := range [][]string{d.Added, d.Removed, d.Changed} {
-		if len(ids) > 0 {
-			t.line("  %s %s, and left out: %s", reports.Plural(len(ids), "case"), []string{"added", "removed", "changed"}[i], t.list(ids))
-		}
-	}
+	t.more(len(edits))
 }
 
 func (t *Text) sentences(before, after string) {
@@ -165,9 +136,8 @@ func (t *Text) sides(indent, removed, added string) {
 
 // Blame writes what blame found.
 func (t *Text) Blame(b *reports.Blame) error {
-	if t.blame(b); b.Calls > 0 {
-		t.line("\nModel: %s", reports.Plural(b.Calls, "call"))
-	}
+	t.blame(b)
+	t.footer(Result{Blame: b})
 	return t.err
 }
 
@@ -177,16 +147,13 @@ func (t *Text) blame(b *reports.Blame) {
 		if i > 0 && b.Culprits[i-1].Group == c.Group {
 			t.line("  only together with")
 		}
-		t.line("  %s", strings.TrimSpace(c.Pos.String()+"  "+skills.Edit{Skill: c.Skill, Field: c.Field, Parameter: c.Parameter}.Label()))
+		t.line("  %s", strings.TrimSpace(fmt.Sprint(c.Pos)+"  "+culpritLabel(c)))
 		t.sides("  ", c.Removed, c.Added)
-		t.line("    fresh trials passed: %d of %d with it, %d of %d with it undone", c.With.Passes, c.With.Trials, c.Without.Passes, c.Without.Trials)
-		t.line("    cases: %s", t.list(c.Cases))
+		t.line("    %s", culpritEvidence(c))
+		t.line("    Cases: %s", t.list(c.Cases))
 	}
-	if len(b.Model) > 0 {
-		t.line("  Failing even with every edit undone: %s", t.list(b.Model))
-	}
-	if len(b.Unexplained) > 0 {
-		t.line("  Not explained: %s", t.list(b.Unexplained))
+	for _, text := range blameRest(b, t.list) {
+		t.line("  %s", text)
 	}
 }
 
@@ -197,9 +164,8 @@ func (t *Text) Comparison(c *reports.Comparison) error {
 			t.blame(arm.Diff.Blame)
 		}
 	}
-	t.table("l", ComparisonRows(c))
-	t.line("  * beyond chance, against %s; changes in rates are in points", c.Arms[0].Label)
-	var notes []string
+	t.table("l", comparisonRows(c))
+	t.line("  %s", comparisonLegend(c))
 	for _, arm := range c.Arms[1:] {
 		if len(c.Arms) > 2 {
 			t.line("\n%s against %s", arm.Label, c.Arms[0].Label)
@@ -208,61 +174,6 @@ func (t *Text) Comparison(c *reports.Comparison) error {
 		t.moves(arm.Diff, reports.Fixed, "Fixed")
 		t.differences(arm.Diff)
 	}
-	for _, arm := range c.Arms {
-		more := arm.Summary.Notes
-		if arm.Diff != nil {
-			more = arm.Diff.Notes
-		}
-		notes = append(notes, slices.DeleteFunc(slices.Clone(more), func(note string) bool { return slices.Contains(notes, note) })...)
-	}
-	t.footer(reports.Usage{}, nil, notes, "")
-	for _, arm := range c.Arms {
-		t.line("%s: %s", arm.Label, strings.TrimSuffix(UsageLine(arm.Summary.Usage)+"; "+arm.Summary.File, "; "))
-	}
+	t.footer(Result{Comparison: c})
 	return t.err
-}
-
-// ComparisonRows returns a comparison's table: a column for each arm, with * on real differences.
-func ComparisonRows(c *reports.Comparison) [][]string {
-	rows := [][]string{{"metric"}}
-	for _, arm := range c.Arms {
-		rows[0] = append(rows[0], arm.Label)
-	}
-	for _, m := range c.Arms[0].Summary.Run.Metrics {
-		row, scale, shown := []string{reports.Title(m)}, 1.0, false
-		if m.Unit == scorers.USD {
-			row[0], scale = strings.Replace(row[0], "/case", "/1,000 requests", 1), 1000
-		}
-		for _, arm := range c.Arms {
-			e, ok := arm.Summary.Metrics[m.Name]
-			cell := reports.Format(m, scale*e.Value)
-			if !ok && m.Unit != scorers.Rate && arm.Summary.Usage.Calls > 0 {
-				cell = "unknown"
-			} else if !ok {
-				cell = notApplicable
-			}
-			if arm.Diff != nil && arm.Diff.Metrics[m.Name].N > 0 {
-				if cell += "  " + reports.FormatChange(m, arm.Diff.Metrics[m.Name]); isReal(arm.Diff, m, len(c.Arms)-1) {
-					cell += " *"
-				}
-			}
-			row = append(row, cell)
-			shown = shown || m.Name == scorers.Cost && cell == "unknown" || ok && !redundant(m, e.Value, arm.Summary.Metrics[scorers.Cost].Value)
-		}
-		if shown {
-			rows = append(rows, row)
-		}
-	}
-	wins, losses := []string{"wins on", ""}, []string{"loses on", ""}
-	for _, arm := range c.Arms[1:] {
-		wins = append(wins, cmp.Or(strings.Join(skillLabels(arm.Diff.Improved), ", "), "-"))
-		losses = append(losses, cmp.Or(strings.Join(skillLabels(arm.Diff.Regressed), ", "), "-"))
-	}
-	return append(rows, wins, losses)
-}
-
-// isReal reports whether a change stands up to the number of comparisons in the table.
-func isReal(d *reports.Diff, m scorers.Metric, arms int) bool {
-	return d.Undecided == "" && d.Metrics[m.Name].P < reports.DefaultAlpha/float64(arms*len(d.Metrics)) ||
-		slices.ContainsFunc(d.Findings, func(f reports.Finding) bool { return f.Metric == m.Name && f.Scope == reports.OfSuite })
 }

@@ -3,8 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"skilleval/reports"
@@ -47,30 +45,8 @@ func (t *Text) Summary(s *reports.Summary) error {
 	t.missed(s.Missed)
 	t.line("%s", Headline(s))
 	rows := [][]string{{"metric", "value", "95% interval", "cases", ""}}
-	for _, m := range s.Run.Metrics {
-		e, ok := s.Metrics[m.Name]
-		switch {
-		case redundant(m, e.Value, s.Metrics[scorers.Cost].Value):
-		case ok:
-			note := ""
-			if e.Value < m.Healthy {
-				note = fmt.Sprintf("under the healthy %.0f%%", 100*m.Healthy)
-			}
-			interval := "[" + reports.Format(m, e.Low) + ", " + reports.Format(m, e.High) + "]"
-			if e.Low == e.High {
-				interval = ""
-			}
-			rows = append(rows, []string{title(m, s.Observed == s.Cases), reports.Format(m, e.Value), interval, reports.Thousands(e.N), note})
-		case slices.Contains(core, m.Name):
-			rows = append(rows, []string{m.Name, notApplicable, "", "", ""})
-		case (m.Name == scorers.Tokens || m.Name == scorers.Cost) && s.Usage.Calls > 0:
-			rows = append(rows, []string{reports.Title(m), "unknown", "", "", ""})
-		}
-	}
-	for k, p := range s.PassK {
-		if k > 0 {
-			rows = append(rows, []string{fmt.Sprintf("pass^%d", k+1), reports.Percent(p), "", "", ""})
-		}
+	for _, m := range metricRows(s) {
+		rows = append(rows, []string{m.Title, m.Shown, m.Interval, strings.TrimPrefix(reports.Thousands(m.N), "0"), m.Note})
 	}
 	t.table("lrlrl", rows)
 	t.groups("skill", s, s.Skills)
@@ -78,13 +54,13 @@ func (t *Text) Summary(s *reports.Summary) error {
 	if len(s.Confusion) > 0 {
 		rows = [][]string{{"expected", "went to", "cases"}}
 		for _, c := range s.Confusion[:t.cut(len(s.Confusion))] {
-			rows = append(rows, []string{skillLabel(c.Expected), skillLabel(c.Got), reports.Thousands(c.Cases)})
+			rows = append(rows, []string{reports.SkillLabel(c.Expected), reports.SkillLabel(c.Got), reports.Thousands(c.Cases)})
 		}
 		t.table("llr", rows)
 		t.more(len(s.Confusion))
 	}
 	t.failures(s)
-	t.footer(s.Usage, s.JudgeUsage, s.Notes, s.File)
+	t.footer(Result{Summary: s})
 	return t.err
 }
 
@@ -99,8 +75,6 @@ func title(m scorers.Metric, observed bool) string {
 func redundant(m scorers.Metric, value, cost float64) bool {
 	return m.Name == scorers.UncachedCost && reports.Dollars(value) == reports.Dollars(cost) || m.Name == scorers.Repeated && value == 0
 }
-
-func skillLabel(name string) string { return reports.SkillLabel(name) }
 
 func skillLabels(names []string) []string {
 	labels := make([]string, len(names))
@@ -121,40 +95,28 @@ func (t *Text) groups(heading string, s *reports.Summary, groups map[string]repo
 	if len(groups) == 0 {
 		return
 	}
-	names := slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
-		x, y := groups[a][scorers.Pass], groups[b][scorers.Pass]
-		return cmp.Or(cmp.Compare(x.Value, y.Value), y.N-x.N, cmp.Compare(a, b))
-	})
-	rows, flagged := [][]string{{heading, "cases"}}, false
-	columns := slices.DeleteFunc(slices.Clone(s.Run.Metrics), func(m scorers.Metric) bool {
-		_, measured := s.Metrics[m.Name]
-		return !measured || m.Informative && m.Name != scorers.Recall || m.Name == scorers.Pass && s.Metrics[m.Name] == s.Metrics[scorers.Routing]
-	})
-	for _, m := range columns {
-		rows[0] = append(rows[0], reports.Title(m)+"  ")
+	table, flagged := summaryGroups(s, heading, groups), false
+	rows := [][]string{{heading, "cases"}}
+	for _, title := range table.Titles {
+		rows[0] = append(rows[0], title+"  ")
 	}
-	rows[0] = append(rows[0], "95% interval of pass")
-	for _, name := range names[:t.cut(len(names))] {
-		pass, scored := groups[name][scorers.Pass]
-		row := []string{skillLabel(name), reports.Thousands(pass.N)}
-		for _, m := range columns {
-			switch e, ok := groups[name][m.Name]; {
-			case !ok:
-				row = append(row, notApplicable+"  ")
-			case e.Value < m.Healthy:
-				row, flagged = append(row, reports.Format(m, e.Value)+" !"), true
-			default:
-				row = append(row, reports.Format(m, e.Value)+"  ")
+	rows[0] = append(rows[0], "95% interval of "+passTitle(s.Observed == s.Cases))
+	for _, group := range table.Rows[:t.cut(len(table.Rows))] {
+		row := []string{group.Label, reports.Thousands(group.Cases)}
+		for _, cell := range group.Cells {
+			if row = append(row, cell.Shown+"  "); cell.Unhealthy {
+				row[len(row)-1], flagged = cell.Shown+" !", true
 			}
 		}
-		if row = append(row, ""); scored {
-			row[len(row)-1] = fmt.Sprintf("[%.0f%%, %.0f%%]", 100*pass.Low, 100*pass.High)
+		interval := ""
+		if pass, scored := groups[group.Name][scorers.Pass]; scored {
+			interval = fmt.Sprintf("[%.0f%%, %.0f%%]", 100*pass.Low, 100*pass.High)
 		}
-		rows = append(rows, row)
+		rows = append(rows, append(row, interval))
 	}
-	t.table("l"+strings.Repeat("r", len(columns)+1)+"l", rows)
-	if t.more(len(names)); flagged && heading == "skill" {
-		t.line("  ! under the healthy level")
+	t.table("l"+strings.Repeat("r", len(table.Titles)+1)+"l", rows)
+	if t.more(len(table.Rows)); flagged && heading == "skill" {
+		t.line("  ! short of the healthy level")
 	}
 }
 
@@ -194,21 +156,12 @@ func UsageLine(u reports.Usage) string {
 	return text
 }
 
-func (t *Text) footer(usage reports.Usage, judge *reports.Usage, notes []string, file string) {
-	if usage.Calls > 0 || len(notes) > 0 || file != "" {
-		t.line("")
-	}
-	for _, note := range notes {
-		t.line("Note: %s.", note)
-	}
-	if usage.Calls > 0 {
-		t.line("Model: %s", UsageLine(usage))
-	}
-	if judge != nil {
-		t.line("Judge: %s", UsageLine(*judge))
-	}
-	if file != "" {
-		t.line("Run file: %s", file)
+func (t *Text) footer(r Result) {
+	for i, text := range r.footnotes() {
+		if i == 0 {
+			t.line("")
+		}
+		t.line("%s", text)
 	}
 }
 

@@ -27,6 +27,6 @@ func (t *Text) Trend(trend *reports.Trend) error {
 		}
 		t.more(len(events))
 	}
-	t.footer(reports.Usage{}, nil, trend.Notes, "")
+	t.footer(Result{Trend: trend})
 	return t.err
 }

@@ -14,7 +14,7 @@ import (
 	"skilleval/scorers"
 )
 
-// This file settles what a document says, so that Markdown, HTML and JUnit cannot disagree.
+// This file settles what a document says, so that the formats cannot disagree.
 
 // tone is how a statement should look. Only a verdict can be good.
 type tone string
@@ -126,7 +126,7 @@ func (r Result) caveats() (list []string) {
 		}
 		if d.Verdict == reports.Unchanged {
 			if list = append(list, d.prefix()+Sensitivity(d.Diff)); len(d.TooFew) > 0 {
-				list = append(list, d.prefix()+"Too few passing cases or trials to tell for: "+few(d.TooFew))
+				list = append(list, d.prefix()+"Too few passing cases or trials to tell for: "+few(skillLabels(d.TooFew)))
 			}
 		}
 		if d.Accepted != "" {
@@ -303,7 +303,7 @@ func newGroupTable(heading string, run *runfile.Run, measured func(scorers.Metri
 }
 
 func newGroupRow(run *runfile.Run, name string) groupRow {
-	row := groupRow{Name: name, Label: skillLabel(name)}
+	row := groupRow{Name: name, Label: reports.SkillLabel(name)}
 	if s := run.Library.Get(name); s != nil {
 		row.Owner = s.Owner
 	}
@@ -394,7 +394,7 @@ func culpritEvidence(c reports.Culprit) string {
 }
 
 // blameRest says what the culprits do not account for.
-func blameRest(b *reports.Blame) (list []string) {
+func blameRest(b *reports.Blame, few func([]string) string) (list []string) {
 	if len(b.Model) > 0 {
 		list = append(list, "Failing even with every edit undone: "+few(b.Model))
 	}
@@ -415,7 +415,7 @@ func textEdits(d *reports.Diff) (edits []skills.Edit) {
 }
 
 // otherDifferences lists what differs between two runs besides textEdits.
-func otherDifferences(d *reports.Diff) (list []string) {
+func otherDifferences(d *reports.Diff, few func([]string) string) (list []string) {
 	for _, c := range d.Settings {
 		if c.Name != reports.SystemPrompt {
 			list = append(list, fmt.Sprintf("%s: %s → %s", c.Name, cmp.Or(c.Base, "default"), cmp.Or(c.Candidate, "default")))
@@ -427,31 +427,13 @@ func otherDifferences(d *reports.Diff) (list []string) {
 		}
 	}
 	if len(list)+len(textEdits(d)) == 0 {
-		return []string{"The model's name, the settings, the skills and the cases are the same in both runs."}
+		return []string{"Nothing: the model's name, the settings, the skills and the cases are the same in both runs."}
 	}
 	return list
 }
 
-// armRows is ComparisonRows, with pass called agreement where that is all it is.
-func armRows(c *reports.Comparison) [][]string {
-	rows := ComparisonRows(c)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = strings.ReplaceAll(row[i], "  ", "\u2003") // a gap that browsers keep
-		}
-		if row[0] == scorers.Pass {
-			row[0] = passTitle(allObserved(c.Arms[0].Summary.Run))
-		}
-	}
-	return rows
-}
-
 func passTitle(observed bool) string {
 	return title(scorers.Metric{Name: scorers.Pass, Unit: scorers.Rate}, observed)
-}
-
-func comparisonLegend(c *reports.Comparison) string {
-	return "* beyond chance, against " + c.Arms[0].Label + ". Changes in rates are in points, with 95% intervals."
 }
 
 func (r Result) culprits() (list []reports.Culprit) {

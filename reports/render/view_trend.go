@@ -101,7 +101,7 @@ func skillLines(t *reports.Trend) (lines []line) {
 	last := map[string]float64{}
 	for _, name := range slices.Sorted(maps.Keys(t.Skills)) {
 		for _, m := range t.Declared {
-			l := line{skillLabel(name), m, t.Skills[name][m.Name], slid(t, name, m.Name)}
+			l := line{reports.SkillLabel(name), m, t.Skills[name][m.Name], slid(t, name, m.Name)}
 			if values := known(l.Series); len(values) > 0 && (m.Name == scorers.Pass || l.Sliding) {
 				if m.Name != scorers.Pass {
 					l.Label += " (" + reports.Title(m) + ")"

@@ -18,6 +18,7 @@ import (
 
 	"skilleval/datasets"
 	"skilleval/datasets/skills"
+	"skilleval/datasets/source"
 )
 
 // Writer appends to a run. Add may be called from many goroutines, but Run must not be read
@@ -240,31 +241,8 @@ func (r *Run) Records(visit func(*Record) error) error {
 
 // Save puts a copy of the run at path in one step, replacing any file there.
 func (r *Run) Save(path string) error {
-	return WriteAtomic(path, func(w io.Writer) error {
+	return source.WriteAtomic(path, func(w io.Writer) error {
 		_, err := io.Copy(w, io.NewSectionReader(r.data, 0, r.size))
 		return err
 	})
-}
-
-// WriteAtomic gives path what fill writes, or leaves it as it was.
-func WriteAtomic(path string, fill func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if err := errors.Join(fill(temp), temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return os.Rename(temp.Name(), path)
 }
