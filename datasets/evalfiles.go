@@ -40,6 +40,7 @@ func Discover(library *skills.Library) []string {
 // entry reads a case in any format, or a wrapper around a list of them.
 func (r *reader) entry(n *source.Node, subject string) {
 	switch list := n.Get("cases", "test_cases", "evals", "queries"); {
+	case n.IsReport():
 	case list.Is(source.List):
 		for _, item := range list.Items {
 			r.entry(item, cmp.Or(n.Get("skill_name").Str(), subject))

@@ -130,7 +130,7 @@ func (r *reader) read(file, text string) {
 	case ext == ".csv" || ext == ".tsv":
 		r.spreadsheet(text)
 	default:
-		for n, err := range source.Items(file, text) {
+		for n, err := range source.Items(file, source.Unwrap(file, text, "cases")) {
 			if r.report(err); err == nil {
 				r.entry(n, "")
 			}

@@ -29,6 +29,8 @@ func TestEveryFormatGivesTheSameCases(t *testing.T) {
 	for name, text := range map[string]string{
 		"list.json":     "[" + first + "," + second + "]",
 		"wrapped.json":  `{"cases":[` + first + "," + second + "]}",
+		"wrapped.yaml":  "# Ours\ncases:\n  - " + first + "\n  - " + second,
+		"titled.yaml":   "cases:\n- " + first + "\n- " + second + "\ntitle: Ours",
 		"lines.jsonl":   first + "\n\n" + second,
 		"documents.yml": first + "\n---\n" + second + "\n---\n",
 		"calls.yaml":    "- request: 退款, \"now\"\n  calls: [{skill: refund, args: {amount: 5, zip: '02134'}}]\n  tags: [a, b]\n- {id: hi, request: Hello, calls: []}",
@@ -80,6 +82,8 @@ func TestAmbiguousFilesNameTheCause(t *testing.T) {
 		{"a.csv", "request,skill\n\"Hello,none\nBye,none", "a.csv:2: extraneous or missing"},
 		{"a.csv", "request,skill,agrs\n", `unknown column "agrs"; did you mean "args"?`},
 		{"a.csv", "Hello,none", "no header row"},
+		{"a.yaml", "\ncases:\n  - request: x\n    skill: y", "a.yaml:4: unknown skill"},
+		{"a.json", "{\n\"cases\":\n[{\"request\":\"x\"}]}", "a.json:3: the case expects nothing"},
 		{"a.yaml", "# nothing yet", "no cases found"},
 		{"a.json", `[{"query":"x","should_trigger":true}]`, "cannot tell which skill"},
 	} {

@@ -61,15 +61,19 @@ func (s *session) buildAgent() (err error) {
 	return err
 }
 
-// mode is catalog for a library of plain instructions, and tools for anything that takes arguments.
 func (s *session) mode() replay.Mode {
+	if s.Host != "" {
+		return replay.Catalog
+	}
+	return cmp.Or(replay.Mode(s.Mode), s.usualMode)
+}
+
+// usualMode is catalog for a library of plain instructions, and tools for anything that takes arguments.
+func usualMode(library *skills.Library, cases []*datasets.Case) replay.Mode {
 	takesArguments := func(c *datasets.Case) bool {
 		return c.Skills.HasSchemas() || c.Args != nil || slices.ContainsFunc(c.Calls, func(call datasets.Call) bool { return call.Args != nil })
 	}
-	switch {
-	case s.Mode != "":
-		return replay.Mode(s.Mode)
-	case s.Host == "" && (s.library.HasSchemas() || slices.ContainsFunc(s.cases, takesArguments)):
+	if library.HasSchemas() || slices.ContainsFunc(cases, takesArguments) {
 		return replay.Tools
 	}
 	return replay.Catalog

@@ -33,9 +33,26 @@ func Blame(ctx context.Context, base, candidate *runfile.Run, c Config) (*report
 	return blame(ctx, d, c, nil)
 }
 
+// blame adds to the diff of the session's finished run what broke its cases, and what that cost.
+func (s *session) blame(ctx context.Context, d *reports.Diff) {
+	c, before := s.Config, s.purse.spent
+	c.Out = ""
+	var err error
+	if d.Blame, err = blame(ctx, d, c, s.purse); err == nil {
+		d.Usage.Add(d.Blame.Usage)
+	}
+	// A resumed gate blames again, out of what is left of the budget.
+	if usd := s.purse.spent - before; usd > 0 && d.Candidate.Path != "" {
+		err = errors.Join(err, runfile.AddBlameSpent(d.Candidate.Path, usd))
+	}
+	if err != nil {
+		d.Notes = append(d.Notes, "blame could not finish: "+err.Error())
+	}
+}
+
 func blame(ctx context.Context, d *reports.Diff, c Config, shared *purse) (*reports.Blame, error) {
 	h := newHistory(d)
-	b := &reports.Blame{Culprits: []reports.Culprit{}, Edits: len(h.edits), Broken: []string{}, Model: []string{}, Unexplained: []string{}}
+	b := &reports.Blame{Culprits: []reports.Culprit{}, Edits: len(h.edits), Broken: []string{}, Model: []string{}, Unexplained: []string{}, Usage: reports.UsageOf(runfile.Usage{})}
 	suspects, left, err := suspectsOf(d)
 	if err != nil {
 		return nil, err
@@ -55,7 +72,8 @@ func blame(ctx context.Context, d *reports.Diff, c Config, shared *purse) (*repo
 	if err := errors.Join(i.err, s.close(errProbes)); err != nil {
 		return nil, err
 	}
-	b.Calls = s.writer.Run.Usage.Calls
+	b.Usage = reports.UsageOf(s.writer.Run.Usage)
+	b.Calls = b.Usage.Calls
 	conclude(b, d, left)
 	return b, nil
 }

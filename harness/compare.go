@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skilleval/datasets"
 	"skilleval/datasets/skills"
 	"skilleval/reports"
 )
@@ -78,11 +79,7 @@ func Compare(ctx context.Context, arms ...Config) (*reports.Comparison, error) {
 				comparison.Verdict = arm.Diff.Verdict
 			}
 			if s.Blame && arm.Diff.Verdict == reports.Regressed {
-				c := s.Config
-				c.Out, c.Resume = "", false
-				if arm.Diff.Blame, err = blame(ctx, arm.Diff, c, s.purse); err != nil {
-					arm.Diff.Notes = append(arm.Diff.Notes, "blame could not finish: "+err.Error())
-				}
+				s.blame(ctx, arm.Diff)
 			}
 		}
 		comparison.Arms = append(comparison.Arms, arm)
@@ -121,9 +118,7 @@ func armSessions(ctx context.Context, arms []Config) ([]*session, error) {
 		i := (source + n) % len(arms)
 		if n > 0 { // like must be compared with like, and the cases are already chosen
 			arms[i].Tag, arms[i].ID = nil, nil
-			if arms[i].Mode == "" && arms[i].Host == "" {
-				arms[i].Mode = sessions[source].header.Settings.Mode
-			}
+			in.mode = sessions[source].usualMode
 			if arms[i].Library == arms[source].Library || arms[i].Skills == arms[source].Skills {
 				arms[i].Warn = nil
 			}
@@ -133,6 +128,15 @@ func armSessions(ctx context.Context, arms []Config) ([]*session, error) {
 			return nil, err
 		}
 		s.header.Label, sessions[i], in.cases = labels[i], s, s.cases
+	}
+	// The cases of a new skill could only fail before it, and would cancel real losses elsewhere.
+	base := sessions[0]
+	base.cases = slices.DeleteFunc(slices.Clone(base.cases), func(c *datasets.Case) bool {
+		offered := func(name string) bool { s := c.Library(base.library).Get(name); return s != nil && !s.Disabled }
+		return !c.MayAbstain() && slices.ContainsFunc(c.Expected(), func(call datasets.Call) bool { return !slices.ContainsFunc(call.Skill, offered) })
+	})
+	if len(base.cases) == 0 {
+		return nil, fmt.Errorf("every case needs a skill that %s lacks, so there is nothing to compare", labels[0])
 	}
 	return sessions, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"skilleval/datasets"
 	"skilleval/datasets/source"
+	"skilleval/replay"
 	"skilleval/reports"
 	"skilleval/reports/runfile"
 )
@@ -82,10 +83,7 @@ func GateAgainst(ctx context.Context, base *runfile.Run, c Config) (Outcome, err
 	undecided := d.Require(c.Min)
 	outcome := Outcome{run, d}
 	if c.Blame && d.Verdict != reports.NoVerdict && (len(d.Broken) > 0 || d.Verdict == reports.Regressed) {
-		c.Out, c.Resume, c.Shard = "", false, ""
-		if d.Blame, err = blame(ctx, d, c, s.purse); err != nil {
-			d.Notes = append(d.Notes, "blame could not finish: "+err.Error())
-		}
+		s.blame(ctx, d)
 	}
 	switch {
 	case c.Accept:
@@ -108,7 +106,11 @@ func gateSession(ctx context.Context, base *runfile.Run, c Config) (*session, er
 	if c.Quick && c.Shard != "" {
 		return nil, errors.New("--quick cannot go with --shard, as a shard alone has no verdict to stop at")
 	}
-	s, err := newSession(ctx, c, inputs{former: base.Library})
+	in := inputs{former: base.Library}
+	if mode := replay.Mode(base.Settings.Mode); mode != replay.JSON && !c.Accept {
+		in.mode = mode
+	}
+	s, err := newSession(ctx, c, in)
 	if err != nil {
 		return nil, err
 	}
@@ -119,8 +121,8 @@ func gateSession(ctx context.Context, base *runfile.Run, c Config) (*session, er
 			paired++
 		}
 	}
-	if c.Accept && len(c.Tag)+len(c.ID) > 0 && paired < len(base.Entries) && len(s.cases) < len(base.Entries) {
-		err = fmt.Errorf("--accept with --tag or --id would shrink the baseline from %d cases to %d; accept a whole run", len(base.Entries), len(s.cases))
+	if c.Accept && len(c.Tag)+len(c.ID)+len(c.Only) > 0 && paired < len(base.Entries) && len(s.cases) < len(base.Entries) {
+		err = fmt.Errorf("--accept with --tag, --id or --only would shrink the baseline from %d cases to %d; accept a whole run", len(base.Entries), len(s.cases))
 	} else if paired == 0 && !c.Accept && c.Shard == "" {
 		err = fmt.Errorf("none of these cases is in %s with the same id and content; record a new baseline with --accept", base.Path)
 	}

@@ -113,7 +113,7 @@ func play(ctx context.Context, phase string, jobs []job) error {
 // no score yet.
 func (s *session) missing(jobs []job, c *datasets.Case, first, end int) []job {
 	e := s.writer.Run.Entry(c.ID)
-	for repeat := first; repeat < end; repeat++ {
+	for repeat := first; repeat < end && e != nil; repeat++ {
 		if t := e.Trial(repeat); t == nil || t.Err() != "" {
 			jobs = append(jobs, job{s, c, repeat})
 		}

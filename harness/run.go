@@ -69,8 +69,20 @@ func (s *session) openFile(latest string) (err error) {
 		s.writer, err = runfile.Create(path, s.header, s.library, s.cases)
 		return err
 	}
-	if s.writer, err = runfile.Resume(path, s.header, s.library, s.cases, s.checkResume); err == nil {
-		s.purse.spent += s.writer.Run.Usage.Spent + s.writer.Run.JudgeUsage.Spent
+	s.writer, err = runfile.Resume(path, s.header, s.library, s.cases, func(run *runfile.Run) error {
+		if err := s.checkResume(run); err != nil || reports.Undecided(run) != "" {
+			return err
+		}
+		// Old results must not pass for tonight's.
+		finished := fmt.Sprintf("%s was finished on %s", path, run.End.Finished.Format("2006-01-02 at 15:04 MST"))
+		if s.Out == "" && reports.Summarize(run).Errors == 0 {
+			return fmt.Errorf("%s, so there is nothing to resume; leave out --resume for a new run", finished)
+		}
+		s.warn(finished + ", so these are its results, not new ones")
+		return nil
+	})
+	if err == nil {
+		s.purse.spent += s.writer.Run.Usage.Spent + s.writer.Run.JudgeUsage.Spent + s.writer.Run.BlameSpent
 	}
 	return err
 }

@@ -24,6 +24,8 @@ type session struct {
 	library *skills.Library
 	cases   []*datasets.Case
 	header  runfile.Header
+	// usualMode is settled on the whole suite, so that a shard or a selection plays as it would.
+	usualMode replay.Mode
 
 	agent     replay.Agent
 	executor  executor
@@ -43,6 +45,7 @@ type inputs struct {
 	former *skills.Library
 	cases  []*datasets.Case // if set, the Config's are not read
 	purse  *purse           // if set, shared with other sessions
+	mode   replay.Mode      // if set, the default, so that like is compared with like
 }
 
 // newSession reads and checks everything. It spends no token and writes no file.
@@ -105,7 +108,7 @@ func (s *session) load(ctx context.Context, in inputs) error {
 	if err := errors.Join(libraryErr, casesErr, systemErr); err != nil {
 		return err
 	}
-	s.library = library
+	s.library, s.usualMode = library, cmp.Or(in.mode, usualMode(library, s.cases))
 	s.header = runfile.Header{
 		Started: time.Now().UTC(), Repeats: cmp.Or(s.Repeats, 1), SystemFile: s.System,
 		Settings: runfile.Settings{System: strings.TrimSpace(s.SystemPrompt), Only: s.Only},
@@ -190,6 +193,28 @@ func (s *session) buildScorers() error {
 	return s.CheckMin(s.header.Metrics)
 }
 
+// checkMocks warns of a result that would fail the case whatever the model did.
+func (s *session) checkMocks(c *datasets.Case) {
+	for _, name := range c.Subjects() {
+		skill := c.Library(s.library).Get(name)
+		if skill == nil || c.Results[name] == nil || c.OnlyForbids() || slices.Contains(c.Tags, datasets.Observed) {
+			continue
+		}
+		last := source.FromJSON(c.Results[name])
+		if steps := last.Get("$sequence").Each(); len(steps) == 1 || len(steps) > 1 && steps[0].Get("$error") != nil {
+			last = steps[len(steps)-1]
+		} else if len(steps) > 1 {
+			last = steps[0]
+		}
+		schema, _ := skills.Compile(skill.Output)
+		if last.Get("$error") != nil {
+			s.warn(fmt.Sprintf("%s: %s is expected but only ever fails, so the case cannot complete", c.Pos, name))
+		} else if err := schema.Check(cmp.Or(last.Get("$equals"), last)); err != nil {
+			s.warn(fmt.Sprintf("%s: the result of %s does not fit its output_schema, so the case cannot complete: %v", c.Pos, name, err))
+		}
+	}
+}
+
 // checkCases refuses the cases that these settings could not score.
 func (s *session) checkCases() error {
 	var problems source.Problems
@@ -205,6 +230,7 @@ func (s *session) checkCases() error {
 		case s.Judge == "" && len(c.Rubrics) > 0:
 			rubrics++
 		}
+		s.checkMocks(c)
 		for _, call := range c.Expected() {
 			if skill := c.Library(s.library).Get(call.Skill[0]); len(call.Skill) == 1 && skill != nil && skill.Disabled {
 				s.warn(fmt.Sprintf("%s: %s is disabled, so the case can only fail", c.Pos, skill.Name))

@@ -164,7 +164,7 @@ func (s *stage) read(reply *models.Reply) (calls []Call, answer string, malforme
 		made, answer, malformed = readJSONReply(answer)
 	} else if len(made) == 0 {
 		// A server whose parser does not suit the model leaves calls in the text.
-		malformed = strings.Contains(answer, "<tool_call>") || strings.HasPrefix(answer, "[TOOL_CALLS]") || strings.HasPrefix(answer, "<function=")
+		malformed = reply.Malformed || strings.Contains(answer, "<tool_call>") || strings.HasPrefix(answer, "[TOOL_CALLS]") || strings.HasPrefix(answer, "<function=")
 	}
 	for _, c := range made {
 		calls = append(calls, s.call(c))

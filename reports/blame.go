@@ -28,6 +28,7 @@ type Blame struct {
 	Model       []string `json:"model"`
 	Unexplained []string `json:"unexplained"`
 	Calls       int      `json:"calls"`
+	Usage       Usage    `json:"usage"`
 }
 
 // Culprit is an edit, narrowed to a sentence where that is possible.

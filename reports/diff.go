@@ -42,6 +42,10 @@ type Diff struct {
 	Flaky     []string  `json:"flaky"`
 	Missed    []string  `json:"missed,omitempty"` // the --min levels that were not met
 
+	// Errors counts the candidate's main trials that have no score, and Unscored says why.
+	Errors   int        `json:"errors"`
+	Unscored []Unscored `json:"unscored,omitempty"`
+
 	Paired  int                `json:"paired"`
 	Metrics Changes            `json:"metrics"`
 	Skills  map[string]Changes `json:"skills"`
@@ -104,7 +108,7 @@ type pair struct{ base, candidate *runfile.Entry }
 func Compare(base, candidate *runfile.Run, o Options) *Diff {
 	d := pairUp(base, candidate)
 	d.Settings, d.Edits = SettingChanges(base, candidate), append([]skills.Edit{}, skills.Edits(base.Library, candidate.Library)...)
-	d.Usage, d.File = usageOf(candidate.Usage), candidate.Path
+	d.Usage, d.File = UsageOf(candidate.Usage), candidate.Path
 	d.Metrics, d.Skills = d.changes(d.pairs), map[string]Changes{}
 	for name, pairs := range bySkill(d.pairs) {
 		d.Skills[name] = d.changes(pairs)
@@ -120,6 +124,12 @@ func Compare(base, candidate *runfile.Run, o Options) *Diff {
 	if was, is := base.ServedModels(), candidate.ServedModels(); base.Settings.Model == candidate.Settings.Model && len(was) > 0 && len(is) > 0 && !slices.Equal(was, is) {
 		d.Notes = append(d.Notes, fmt.Sprintf("the model behind the name %s has changed: %s answered the baseline, and %s this run",
 			base.Settings.Model, strings.Join(was, " and "), strings.Join(is, " and ")))
+	}
+	d.Errors, d.Unscored = unscored(candidate)
+	if d.Errors > 0 {
+		u := d.Unscored[0]
+		d.Notes = append(d.Notes, fmt.Sprintf("%s had no score and took no part; %d of them, such as case %s (%s), ended with: %s",
+			Plural(d.Errors, "trial"), u.Trials, u.Case, strings.Join(candidate.Entry(u.Case).Skills, ", "), u.Error))
 	}
 	d.Notes = append(d.Notes, notes(candidate, observed)...)
 	return d
@@ -143,7 +153,12 @@ func pairUp(base, candidate *runfile.Run) *Diff {
 			d.Removed = append(d.Removed, e.ID)
 		}
 	}
-	d.Paired = len(d.pairs)
+	for _, p := range d.pairs {
+		scored := func(t runfile.Trial) bool { return t.Err() == "" }
+		if slices.ContainsFunc(p.base.Trials, scored) && slices.ContainsFunc(p.candidate.Trials, scored) {
+			d.Paired++
+		}
+	}
 	// pass is the sum of its parts, so it is comparable only when they are measured alike.
 	var unlike []string
 	refuse := func(why string, metrics ...string) {

@@ -31,8 +31,12 @@ func Undecided(run *runfile.Run) string {
 		scored += n
 	}
 	switch {
+	case run.End == nil && scored == planned:
+		return "the run was cut off before it was closed; --resume goes on with it"
 	case run.End == nil:
 		return fmt.Sprintf("the run was cut off after %s of %s trials; --resume goes on with it", Thousands(scored), Thousands(planned))
+	case run.End.Stopped != "" && scored == planned:
+		return "the run stopped before its further trials were done: " + run.End.Stopped
 	case run.End.Stopped != "":
 		return fmt.Sprintf("the run stopped after %s of %s trials: %s", Thousands(scored), Thousands(planned), run.End.Stopped)
 	case float64(planned-scored) > maxUnscored*float64(planned):
@@ -44,6 +48,25 @@ func Undecided(run *runfile.Run) string {
 		}
 	}
 	return ""
+}
+
+// unscored counts the main trials with no score, and groups them by error, the commonest first.
+func unscored(run *runfile.Run) (total int, groups []Unscored) {
+	index := map[string]int{}
+	for _, e := range run.Entries {
+		for _, t := range run.Main(e) {
+			if t.Err() == "" {
+				continue
+			}
+			if _, seen := index[t.Err()]; !seen {
+				index[t.Err()], groups = len(groups), append(groups, Unscored{Error: t.Err(), Case: e.ID})
+			}
+			groups[index[t.Err()]].Trials++
+			total++
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b Unscored) int { return b.Trials - a.Trials })
+	return total, groups
 }
 
 // notes lists what a reader must know to read a run's numbers rightly.

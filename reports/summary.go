@@ -70,12 +70,25 @@ type Usage struct {
 	Spent *float64 `json:"spent"`
 }
 
-func usageOf(u runfile.Usage) Usage {
+// UsageOf returns a run's usage as reports give it.
+func UsageOf(u runfile.Usage) Usage {
 	usage := Usage{u.Calls, u.Input, u.Output, u.Cached, u.CacheWrite, u.Reasoning, u.Reused, u.Uncounted, nil}
 	if u.Unpriced == 0 {
 		usage.Spent = &u.Spent
 	}
 	return usage
+}
+
+// Add adds further calls to u.
+func (u *Usage) Add(v Usage) {
+	spent := u.Spent
+	*u = Usage{
+		u.Calls + v.Calls, u.Input + v.Input, u.Output + v.Output, u.Cached + v.Cached, u.CacheWrite + v.CacheWrite,
+		u.Reasoning + v.Reasoning, u.Reused + v.Reused, u.Uncounted + v.Uncounted, nil,
+	}
+	if spent != nil && v.Spent != nil {
+		u.Spent = new(*spent + *v.Spent)
+	}
 }
 
 // Confusion counts the cases of one skill that went to another, or to "none", in any trial.
@@ -150,10 +163,10 @@ func (g group) estimates(metrics []scorers.Metric) Estimates {
 func Summarize(run *runfile.Run) *Summary {
 	s := &Summary{
 		Run: run, File: run.Path, Model: run.Settings.Model, Served: run.ServedModels(), Cases: len(run.Entries),
-		Failed: []string{}, Usage: usageOf(run.Usage), Undecided: Undecided(run),
+		Failed: []string{}, Usage: UsageOf(run.Usage), Undecided: Undecided(run),
 	}
 	if run.JudgeUsage.Calls > 0 {
-		s.JudgeUsage = new(usageOf(run.JudgeUsage))
+		s.JudgeUsage = new(UsageOf(run.JudgeUsage))
 	}
 	all, bySkill, byTag := make(group, len(run.Metrics)), map[string]group{}, map[string]group{}
 	var groups []group
@@ -195,20 +208,13 @@ func Summarize(run *runfile.Run) *Summary {
 
 func (s *Summary) listFailures() {
 	run, pass := s.Run, s.Run.Metric(scorers.Pass)
-	confused, unscored := map[Confusion]int{}, map[string]*Unscored{}
+	confused := map[Confusion]int{}
 	passK := make([]stats.Sample, min(run.Repeats, 10))
 	for _, e := range run.Entries {
 		var took []string
 		failure := Failure{ID: e.ID, Tally: tally(run.Main(e), pass, false)}
 		for _, t := range run.Main(e) {
 			s.Trials++
-			if t.Err() != "" {
-				s.Errors++
-				if unscored[t.Err()] == nil {
-					unscored[t.Err()] = &Unscored{Error: t.Err(), Case: e.ID}
-				}
-				unscored[t.Err()].Trials++
-			}
 			if failure.Why = cmp.Or(failure.Why, t.Why()); t.Took() != "" && !slices.Contains(took, t.Took()) {
 				took = append(took, t.Took())
 			}
@@ -234,10 +240,7 @@ func (s *Summary) listFailures() {
 	slices.SortFunc(s.Confusion, func(a, b Confusion) int {
 		return cmp.Or(b.Cases-a.Cases, cmp.Compare(a.Expected, b.Expected), cmp.Compare(a.Got, b.Got))
 	})
-	for _, text := range slices.Sorted(maps.Keys(unscored)) {
-		s.Unscored = append(s.Unscored, *unscored[text])
-	}
-	slices.SortStableFunc(s.Unscored, func(a, b Unscored) int { return b.Trials - a.Trials })
+	s.Errors, s.Unscored = unscored(run)
 	for _, sample := range passK {
 		if run.Repeats > 1 && sample.N > 0 {
 			s.PassK = append(s.PassK, sample.Mean)

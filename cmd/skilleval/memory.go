@@ -19,7 +19,7 @@ func tuneCollector() {
 	adjust = func(struct{}) {
 		metrics.Read(sample)
 		live := max(sample[0].Value.Uint64(), 4<<20)
-		debug.SetGCPercent(int(max(25, 100*headroom/live)))
+		debug.SetGCPercent(int(max(15, 100*headroom/live)))
 		// The cleanup of a fresh object runs after the next collection.
 		runtime.AddCleanup(new([64]byte), adjust, struct{}{})
 	}

@@ -138,7 +138,9 @@ func (e *exporter) copy(from, to string) error {
 		entry, after, _ := bytes.Cut(rest, []byte{0})
 		rest = after[len(fields[0])/2:]
 		mode, name, _ := strings.Cut(string(entry), " ")
-		if mode == "160000" {
+		if mode == "160000" && name == "skilleval" { // our own source, which Load passes over too
+			continue
+		} else if mode == "160000" {
 			return fmt.Errorf("%s is a submodule, whose content that commit does not hold", path.Join(from, name))
 		}
 		wanted := !strings.HasPrefix(mode, "100") || source.Ext(name) == ".md" || slices.Contains(dataExtensions, source.Ext(name))

@@ -74,6 +74,7 @@ func (r *reader) folder(root string) {
 			r.problems = append(r.problems, source.AsProblem(path, err))
 		case err != nil:
 			r.notes = append(r.notes, "not read as skills: "+err.Error())
+		case len(tree.Items) == 1 && tree.Items[0].IsReport():
 		case holdsSkills(tree) || !mixed && isPlainMap(tree):
 			r.definitions(tree)
 			if len(r.skills) == before+1 && r.skills[before].Input == nil {

@@ -75,6 +75,11 @@ func (n *Node) Each() []*Node {
 	return n.Items
 }
 
+// IsReport recognises skilleval's own JSON output, which may lie in a folder of skills or cases.
+func (n *Node) IsReport() bool {
+	return n.Get("verdict", "culprits") != nil && n.Get("usage", "arms", "runs") != nil || n.Get("metrics") != nil && n.Get("usage") != nil && n.Get("trials") != nil
+}
+
 // Truth reads the ways in which people write a boolean.
 func (n *Node) Truth() (value, ok bool) {
 	switch strings.ToLower(strings.TrimSpace(n.Str())) {

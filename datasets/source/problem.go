@@ -34,7 +34,7 @@ func (p Problem) Error() string {
 	if p.File == "" {
 		return p.Message
 	}
-	return p.Pos.String() + ": " + p.Message
+	return p.String() + ": " + p.Message
 }
 
 // Problems collects mistakes so that a user sees them all at once.

@@ -163,17 +163,24 @@ func (c *yamlConverter) mapping(n *Node, y *yaml.Node, depth int, inAlias bool) 
 // yamlBatch is how much of a long list is parsed at once: yaml.v3's tree is some 30 times the text.
 const yamlBatch = 64 << 10
 
-var yamlAnchor = regexp.MustCompile(`(?m)(^|[-:,\[{] +)&[\w-]+(\s|$)`)
+var (
+	yamlAnchor = regexp.MustCompile(`(?m)(^|[-:,\[{] +)&[\w-]+(\s|$)`)
+	firstItem  = regexp.MustCompile(`\A(?: *(?:#.*)?\n)*( *- )`)
+)
 
 // yamlItems yields the items of every document, parsing a long list a batch at a time.
 func yamlItems(text string, yield func(*Node, error) bool) {
 	// An alias may refer to an anchor in any earlier batch.
-	batches := len(text) > yamlBatch && !(strings.Contains(text, "*") && strings.Contains(text, " &") && yamlAnchor.MatchString(text))
-	linesBefore := 0
+	anchored := strings.Contains(text, "*") && strings.Contains(text, " &") && yamlAnchor.MatchString(text)
+	batches := !anchored
+	linesBefore, item := 0, "\n- "
+	if m := firstItem.FindStringSubmatch(text); m != nil {
+		item = "\n" + m[1]
+	}
 	for text != "" {
 		batch := text
 		if batches && len(text) > yamlBatch {
-			if i := strings.Index(text[yamlBatch:], "\n- "); i >= 0 {
+			if i := strings.Index(text[yamlBatch:], item); i >= 0 {
 				batch = text[:yamlBatch+i+1]
 			}
 		}

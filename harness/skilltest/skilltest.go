@@ -13,7 +13,7 @@ import (
 	"skilleval/reports/runfile"
 )
 
-// AcceptVariable, when set to 1, makes Gate record or replace its baseline.
+// AcceptVariable names the variable that, set to 1, makes Gate record or replace its baseline.
 const AcceptVariable = "SKILLEVAL_ACCEPT"
 
 func logged(tb testing.TB, c harness.Config) harness.Config {

@@ -69,6 +69,8 @@ type Reply struct {
 	Echo  json.RawMessage `json:"echo,omitempty"` // see chat.Message
 	// Truncated means that the reply stopped at the output limit.
 	Truncated bool `json:"truncated,omitempty"`
+	// Malformed means that the provider says the model wrote a call that it could not read.
+	Malformed bool `json:"malformed,omitempty"`
 	// Usage is nil when the server gave none.
 	Usage *chat.Usage `json:"usage,omitempty"`
 	// Charge is what the provider says that the call cost, in USD, if it says.

@@ -18,12 +18,14 @@ import (
 // MaxReply is the largest reply that is read from a server.
 const MaxReply = 16 << 20
 
+const writeBuffer = 128 << 10
+
 // client is shared so that connections are reused. A redirect is followed only within one
 // origin: Go would forward api-key headers anywhere, and Authorization to another port.
 var client = &http.Client{
 	Transport: func() http.RoundTripper {
 		t := http.DefaultTransport.(*http.Transport).Clone()
-		t.MaxIdleConns, t.MaxIdleConnsPerHost, t.WriteBufferSize = 1024, 1024, 64<<10
+		t.MaxIdleConns, t.MaxIdleConnsPerHost, t.WriteBufferSize = 1024, 1024, writeBuffer
 		return t
 	}(),
 	CheckRedirect: SameOrigin,
@@ -63,6 +65,10 @@ func (e *Endpoint) Send(req *http.Request, parts ...[]byte) (Response, error) {
 		req.ContentLength += int64(len(part))
 	}
 	req.GetBody = func() (io.ReadCloser, error) {
+		// net/http sends headers and body in one write only if it can see that the body is in memory.
+		if req.ContentLength < writeBuffer {
+			return io.NopCloser(bytes.NewReader(bytes.Join(parts, nil))), nil
+		}
 		readers := make([]io.Reader, len(parts))
 		for i, part := range parts {
 			readers[i] = bytes.NewReader(part)

@@ -76,6 +76,8 @@ type End struct {
 	Finished time.Time `json:"finished"`
 	// Stopped says why the run was cut short, or is "" if it was not.
 	Stopped string `json:"stopped,omitempty"`
+	// BlameSpent is the USD that blame then took out of the run's budget.
+	BlameSpent float64 `json:"blame_spent,omitempty"`
 }
 
 // Record is one trial in full.

@@ -29,6 +29,7 @@ type Run struct {
 	End     *End // nil if the run was killed
 	// Usage and JudgeUsage cover every call, those of confirming and of failed trials too.
 	Usage, JudgeUsage Usage
+	BlameSpent        float64
 	// Served counts replies by the model that the server said gave them.
 	Served map[string]int
 
@@ -234,7 +235,7 @@ func (r *Run) apply(l *line, length int) error {
 		r.End = nil
 		return r.applyTrial(l.Trial, at)
 	case l.End != nil:
-		r.End = l.End
+		r.End, r.BlameSpent = l.End, r.BlameSpent+l.End.BlameSpent
 	default:
 		return fmt.Errorf("not a line of a run file")
 	}

@@ -194,7 +194,23 @@ func (w *Writer) Add(record *Record) error { return w.append(&line{Trial: record
 
 // Close writes the end marker; stopped says why the run was cut short, if it was.
 func (w *Writer) Close(stopped string) error {
-	err := w.append(&line{End: &End{time.Now().UTC().Truncate(time.Second), stopped}})
+	err := w.append(&line{End: &End{Finished: time.Now().UTC().Truncate(time.Second), Stopped: stopped}})
+	return errors.Join(err, w.Abandon())
+}
+
+// AddBlameSpent notes in a closed run file what blame has spent from its budget.
+func AddBlameSpent(path string, usd float64) error {
+	w, err := openLocked(path, 0)
+	if err != nil {
+		return err
+	}
+	size, err := w.file.Seek(0, io.SeekEnd)
+	if err == nil {
+		w.Run, err = read(w.file, size, path)
+	}
+	if err == nil && w.Run.End != nil {
+		err = w.append(&line{End: &End{w.Run.End.Finished, w.Run.End.Stopped, usd}})
+	}
 	return errors.Join(err, w.Abandon())
 }
 

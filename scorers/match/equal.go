@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"skilleval/datasets/source"
+	"skilleval/datasets/words"
 )
 
 // Equal reports whether two values are equal as JSON: 5 is 5.0, and no digit is rounded away.
@@ -51,24 +52,39 @@ func sameNumber(a, b string) bool {
 }
 
 // Loose reduces text to what is left without case, width, spacing and punctuation. It keeps the
-// marks that change a number, so that 1.5 is not 15, nor -3 3, nor 1/2 12.
+// marks that change a number, so that 1.5 is not 15, nor -3 3, nor 10-20 1020.
 func Loose(text string) string {
 	runes := []rune(cases.Fold().String(norm.NFKC.String(text)))
 	is := func(i int, test func(rune) bool) bool { return i >= 0 && i < len(runes) && test(runes[i]) }
-	alphanumeric := func(c rune) bool { return unicode.IsDigit(c) || unicode.IsLetter(c) }
-	fraction := strings.Count(text, "/") == 1 // two strokes make a date
+	digits := func(from, step int) (n int) {
+		for is(from+n*step, unicode.IsDigit) {
+			n++
+		}
+		return n
+	}
+	spelt := func(c rune) bool { return unicode.IsDigit(c) || unicode.IsLetter(c) && !words.Unspaced(c) }
+	ignored := func(c rune) bool { return unicode.IsSpace(c) || unicode.IsPunct(c) && c != '%' || c == '^' || c == '`' }
 	var b strings.Builder
-	for i, c := range runes {
-		afterDigit, beforeDigit := is(i-1, unicode.IsDigit), is(i+1, unicode.IsDigit)
-		switch {
-		case c == '.' && beforeDigit && !is(i-1, unicode.IsLetter),
-			c == '-' && beforeDigit && !is(i-1, alphanumeric),
-			(c == '*' || c == '^' || c == '/' && fraction) && afterDigit && beforeDigit,
-			c == '#' && is(i-1, unicode.IsLetter), c == '%':
-		case unicode.IsSpace(c) || unicode.IsPunct(c) || c == '^' || c == '`':
+	for i := 0; i < len(runes); {
+		if !ignored(runes[i]) || runes[i] == '#' && is(i-1, unicode.IsLetter) {
+			b.WriteRune(runes[i])
+			i++
 			continue
 		}
-		b.WriteRune(c)
+		start := i
+		for is(i, ignored) {
+			i++
+		}
+		marks, before, after := string(runes[start:i]), digits(start-1, -1), digits(i, 1)
+		switch last := runes[i-1]; {
+		case after == 0 || strings.TrimSpace(marks) == "":
+		case before == 0 && (last == '.' || last == '-') && !is(i-2, spelt),
+			before > 0 && (marks == "." || marks == "*" || marks == "^" || last == '-' && strings.ContainsAny(marks, ",(")):
+			b.WriteRune(last)
+		// Thousands and the groups of a telephone number are parted only for the eye.
+		case before > 0 && (after < 3 || before < 3 && (marks != "," || after != 3)):
+			b.WriteByte('|')
+		}
 	}
 	return b.String()
 }

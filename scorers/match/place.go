@@ -102,5 +102,5 @@ func (p place) sameScalar(want, got *source.Node) bool {
 		wanted, ok := want.Truth()
 		return ok && want.Kind == source.String && wanted == strings.EqualFold(got.Text, "true")
 	}
-	return want.Text == got.Text
+	return want.Text == got.Text || want.Kind == source.Bool && strings.EqualFold(want.Text, got.Text)
 }
