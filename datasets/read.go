@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"skilleval/datasets/chat"
 	"skilleval/datasets/skills"
 	"skilleval/datasets/source"
 )
@@ -122,63 +121,6 @@ func (r *reader) field(c *Case, m *source.Node) {
 	case "skills":
 	default:
 		r.fail(m, "unknown key %q%s", m.Key, source.Choices(m.Key, CaseKeys))
-	}
-}
-
-// coherent checks the keys of a case against each other.
-func (r *reader) coherent(c *Case, n *source.Node) {
-	switch {
-	case c.Direct() && (c.Request != "" || len(c.Skill) != 1 || c.MayAbstain()):
-		r.fail(n, "a case with output tests one skill alone: give skill and args, and no request (for the model's reply, use answer)")
-	case c.Request == "" && !c.Direct():
-		r.fail(n, "the case has no request")
-	case len(c.Calls) > 0 && (c.Skill != nil || c.Args != nil):
-		r.fail(n, "give either calls, or skill and args")
-	case c.OnlyForbids() && len(c.Never) == 0:
-		r.fail(n, "the case expects nothing; give skill, calls or never (skill: none means that no skill may be used)")
-	case c.Args != nil && len(c.Expected()) == 0:
-		r.fail(n, "args needs a skill to apply to")
-	}
-	for _, name := range c.Never {
-		if slices.Contains(c.Allow, name) || !c.OnlyForbids() && slices.Contains(c.Subjects(), name) {
-			r.fail(n, "%q is both under never and expected or allowed", name)
-		}
-	}
-	if r.Lenient {
-		return
-	}
-	r.knownArgs(c, c.Skill, n.Get("args"))
-	for i, call := range c.Calls {
-		r.knownArgs(c, call.Skill, n.Get("calls").Items[i].Get("args"))
-	}
-}
-
-// knownArgs catches a misspelt argument, which would otherwise read as the model's failure.
-func (r *reader) knownArgs(c *Case, names Names, args *source.Node) {
-	if IsMatcher(args) || len(args.Each()) == 0 {
-		return
-	}
-	var known []string
-	for _, name := range names {
-		s := c.Library(r.Library).Get(name)
-		if s == nil {
-			continue
-		}
-		schema, _ := skills.Compile(s.Input)
-		if schema == nil || schema.Root.Get("$ref", "anyOf", "oneOf", "allOf", "patternProperties") != nil {
-			return
-		}
-		if extra := schema.Root.Get("additionalProperties"); extra != nil && extra.Text != "false" {
-			return
-		}
-		for _, p := range schema.Root.Get("properties").Each() {
-			known = append(known, p.Key)
-		}
-	}
-	for _, arg := range args.Items {
-		if len(known) > 0 && !slices.Contains(known, arg.Key) && arg.Get("$absent", "$optional") == nil && !slices.Contains(c.Tags, Observed) {
-			r.fail(arg, "%s has no parameter %q%s", strings.Join(names, " or "), arg.Key, source.Choices(arg.Key, known))
-		}
 	}
 }
 
@@ -313,57 +255,4 @@ func (r *reader) ownLibrary(n *source.Node) *skills.Library {
 	r.report(err)
 	r.owned[key] = library
 	return library
-}
-
-// history reads our own messages, and OpenAI's, which people paste.
-func (r *reader) history(n *source.Node) []chat.Message {
-	if !n.Is(source.List) {
-		r.fail(n, "history must be a list of messages, each with a role and content")
-		return nil
-	}
-	roles := []string{"user", "assistant", "tool", "system"}
-	keys := []string{"role", "content", "calls", "tool_calls", "call_id", "tool_call_id", "name", "failed"}
-	var messages []chat.Message
-	for _, item := range n.Items {
-		role := strings.Replace(strings.ToLower(item.Get("role").Str()), "developer", "system", 1)
-		if !slices.Contains(roles, role) {
-			r.fail(item, "unknown role %q%s", role, source.Choices(role, roles))
-		}
-		for _, m := range item.Items {
-			if item.Is(source.Object) && !slices.Contains(keys, m.Key) {
-				r.fail(m, "unknown key %q in a message%s", m.Key, source.Choices(m.Key, keys))
-			}
-		}
-		message := chat.Message{Role: chat.Role(role), CallID: item.Get("call_id", "tool_call_id").Str()}
-		message.Failed, _ = item.Get("failed").Truth()
-		if content := item.Get("content"); content != nil {
-			r.uncut(content)
-			if message.Content = textOrJSON(content); !content.Scalar() && !content.Is(source.Null) && message.Role != chat.Tool {
-				r.fail(content, "a message's content must be text, not %s", content.Kind)
-			}
-		}
-		for _, call := range item.Get("calls", "tool_calls").Each() {
-			id := call.Get("id").Str()
-			if inner := call.Get("function"); inner != nil {
-				call = inner
-			}
-			name := call.Get("name", "skill").Str()
-			if name == "" {
-				r.fail(call, "the call names no skill")
-			}
-			message.Calls = append(message.Calls, chat.Call{ID: id, Name: name, Args: textOrJSON(call.Get("args", "arguments"))})
-		}
-		messages = append(messages, message)
-	}
-	if err := chat.Pair(messages); err != nil {
-		r.fail(n, "history: %v", err)
-	}
-	return messages
-}
-
-func textOrJSON(n *source.Node) string {
-	if n.Is(source.Object) || n.Is(source.List) {
-		return string(n.JSON())
-	}
-	return n.Str()
 }

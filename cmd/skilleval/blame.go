@@ -24,11 +24,7 @@ settings are those of CAND; where that model is comes from --base-url or skillev
 	o.outputFlags()
 	cmd.Flags().Lookup("out").Usage = "keep blame's own trials in `RUN`"
 	cmd.Flags().Lookup("model").Usage = "the model's `NAME`, which must be that of CAND"
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, args []string) error {
 		runs, err := openRuns(args)
 		if err != nil {
 			return err
@@ -46,6 +42,5 @@ settings are those of CAND; where that model is comes from --base-url or skillev
 			return err
 		}
 		return o.show(c, render.Result{Blame: blame}, nil)
-	}
-	return cmd
+	})
 }

@@ -21,11 +21,7 @@ func compareCommand() *cobra.Command {
 	o.confirmFlags()
 	o.playFlags()
 	o.outputFlags()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, _ []string) error {
 		arms, err := c.Arms(*models, *libraries)
 		if err != nil {
 			return err
@@ -39,6 +35,5 @@ func compareCommand() *cobra.Command {
 			return err
 		}
 		return o.show(c, render.Result{Comparison: comparison}, err)
-	}
-	return cmd
+	})
 }

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"skilleval/harness"
+)
 
 func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -13,16 +17,11 @@ func diffCommand() *cobra.Command {
 	o.verdictFlags()
 	o.minFlag()
 	o.outputFlags()
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, args []string) error {
 		runs, err := openRuns(args)
 		if err != nil {
 			return err
 		}
 		return o.showDiff(c, runs[0], runs[1])
-	}
-	return cmd
+	})
 }

@@ -53,6 +53,18 @@ func (o *options) config() (harness.Config, error) {
 	return c, errors.Join(c.Check(), checkOutputs(c))
 }
 
+// runs gives the command its work, which gets the settled config, and returns the command.
+func (o *options) runs(work func(c harness.Config, args []string) error) *cobra.Command {
+	o.cmd.RunE = func(_ *cobra.Command, args []string) error {
+		c, err := o.config()
+		if err != nil {
+			return err
+		}
+		return work(c, args)
+	}
+	return o.cmd
+}
+
 func warner(cmd *cobra.Command) func(string) {
 	return func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning: "+render.Clean(note)) }
 }

@@ -26,11 +26,7 @@ func gateCommand() *cobra.Command {
 	o.playFlags()
 	o.shardFlag()
 	o.outputFlags()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, _ []string) error {
 		if o.dryRun {
 			plan, err := harness.EstimateGate(cmd.Context(), c)
 			return o.showPlan(c, plan, err)
@@ -45,6 +41,5 @@ func gateCommand() *cobra.Command {
 			defer fmt.Fprintf(cmd.ErrOrStderr(), "Recorded the first baseline at %s.\n", c.Baseline)
 		}
 		return o.showRun(c, outcome.Run, err)
-	}
-	return cmd
+	})
 }

@@ -23,11 +23,7 @@ func mergeCommand() *cobra.Command {
 	o.verdictFlags()
 	o.minFlag()
 	o.outputFlags()
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, args []string) error {
 		shards, err := openRuns(args)
 		if err != nil {
 			return err
@@ -53,6 +49,5 @@ func mergeCommand() *cobra.Command {
 			return o.showDiff(c, base, run)
 		}
 		return o.showRun(c, run, nil)
-	}
-	return cmd
+	})
 }

@@ -22,11 +22,7 @@ func runCommand() *cobra.Command {
 	o.playFlags()
 	o.shardFlag()
 	o.outputFlags()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, _ []string) error {
 		if o.dryRun {
 			plan, err := harness.EstimateRun(cmd.Context(), c)
 			return o.showPlan(c, plan, err)
@@ -36,6 +32,5 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		return o.showRun(c, run, err)
-	}
-	return cmd
+	})
 }

@@ -81,6 +81,14 @@ type GateResult struct {
 	Calls, Cases               int
 }
 
+func (r *GateResult) count(d *reports.Diff, hurt int) {
+	if d.Verdict == reports.Regressed && (hurt < 0 || slices.Contains(d.Regressed, SkillName(hurt))) {
+		r.Alarms++
+	} else if d.Verdict == reports.Improved {
+		r.Improved++
+	}
+}
+
 // Share is n as a share of the suites.
 func (r GateResult) Share(n int) float64 { return float64(n) / float64(r.Suites) }
 
@@ -114,11 +122,7 @@ func Gates(ctx context.Context, shape Shape, baselineRepeats int, scenarios []Sc
 			}
 			d, r := outcome.Diff, &results[i]
 			r.Suites, r.Calls, r.Cases = r.Suites+1, r.Calls+int(model.Calls.Load()), r.Cases+len(s.Cases)
-			if d.Verdict == reports.Regressed && (hurt < 0 || slices.Contains(d.Regressed, SkillName(hurt))) {
-				r.Alarms++
-			} else if d.Verdict == reports.Improved {
-				r.Improved++
-			}
+			r.count(d, hurt)
 			seen[i] = append(seen[i], observation{
 				d.Metrics[scorers.Pass], reports.Summarize(outcome.Run).Metrics[scorers.Pass],
 				stat.Mean(rates, nil) - stat.Mean(s.Rates, nil), stat.Mean(rates, nil),
@@ -153,6 +157,28 @@ func (sc Scenario) library(s *Suite, hurt, n int) *skills.Library {
 		hurt = s.Rival(hurt)
 	}
 	return s.Edited(map[int]func(string) string{hurt: func(text string) string { return text + " " + Harmful }})
+}
+
+// Unbaselined counts the alarms of compare and of diff, which start from one trial a case on both sides.
+func Unbaselined(ctx context.Context, shape Shape, sc Scenario, seed uint64, suites int) (compare, diff GateResult, err error) {
+	compare.Suites, diff.Suites = suites, suites
+	for n := range suites {
+		s := shape.Draw(seed + uint64(n))
+		rates := slices.Clone(s.Rates)
+		hurt := sc.Apply(s, rates)
+		before, after := s.Config(s.Library, s.Model(s.Rates)), s.Config(sc.library(s, hurt, n), s.Model(rates))
+		d, err := judge(ctx, true, before, after)
+		if err != nil {
+			return compare, diff, err
+		}
+		compare.count(d, hurt)
+		base, candidate, err := twoRuns(ctx, false, before, after)
+		if err != nil {
+			return compare, diff, err
+		}
+		diff.count(reports.Compare(base, candidate, reports.Options{}), hurt)
+	}
+	return compare, diff, nil
 }
 
 // QuickResult compares --quick with a full run, over suites in which an edit cost a skill three cases.

@@ -1,7 +1,7 @@
 // Simulate prints the tables of docs/accuracy.md: how the gate, --quick and blame do against a
 // simulated model with known pass rates.
 //
-//	go run ./scripts/simulate [-suites N] [-seed N] [power] [alarms] [quick] [blame]
+//	go run ./scripts/simulate [-suites N] [-seed N] [power] [alarms] [single] [quick] [blame]
 package main
 
 import (
@@ -23,7 +23,7 @@ func main() {
 	tables := []struct {
 		name  string
 		print func(context.Context, uint64, int) error
-	}{{"power", power}, {"alarms", alarms}, {"quick", quick}, {"blame", blame}}
+	}{{"power", power}, {"alarms", alarms}, {"single", single}, {"quick", quick}, {"blame", blame}}
 	for _, table := range tables {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), table.name) {
 			if err := table.print(context.Background(), *seed, *suites); err != nil {
@@ -59,6 +59,22 @@ func alarms(ctx context.Context, seed uint64, suites int) error {
 		}
 		fmt.Printf("| %s | %d | %.1f%% | %.1f%% | %.1f%% | %.1f%% | %.1f%% |\n", row.Name, n, 100*r[0].Share(r[0].Alarms), 100*r[1].Share(r[1].Alarms),
 			50*r[0].Share(r[0].Improved+r[1].Improved), 50*r[0].Share(r[0].ChangeCovered+r[1].ChangeCovered), 50*r[0].Share(r[0].RateCovered+r[1].RateCovered))
+	}
+	return nil
+}
+
+func single(ctx context.Context, seed uint64, suites int) error {
+	fmt.Println("| Suite | What happened | Suites | Alarms, `compare` | Alarms, `diff` |\n|---|---|---|---|---|")
+	bunched := sim.Hard[5].Shape
+	for _, row := range []struct {
+		sim.Shape
+		sim.Scenario
+	}{{sim.Design, sim.NoChange}, {sim.Design, sim.Churn}, {bunched, sim.Churn}, {sim.Design, sim.ThreeCases.Edited()}, {sim.Design, sim.HalfTrials.Edited()}, {sim.Design, sim.SpreadBreaks}} {
+		compare, diff, err := sim.Unbaselined(ctx, row.Shape, row.Scenario, seed, suites/4)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %s | %s | %d | %.1f%% | %.1f%% |\n", row.Shape.Name, row.Scenario.Name, diff.Suites, 100*compare.Share(compare.Alarms), 100*diff.Share(diff.Alarms))
 	}
 	return nil
 }
