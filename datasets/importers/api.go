@@ -23,7 +23,7 @@ type apiReader struct {
 func requestOf(r gjson.Result) gjson.Result {
 	for _, path := range []string{"request.body", "request", "request_body", "body", "params", "@this"} {
 		body := embedded(r.Get(path))
-		if first(body, "messages", "traj").IsArray() || body.Get("input").Exists() && body.Get("model").Exists() {
+		if first(body, "messages", "traj", "contents").IsArray() || body.Get("input").Exists() && body.Get("model").Exists() {
 			return body
 		}
 	}
@@ -111,7 +111,7 @@ func requestExchange(request gjson.Result) *exchange {
 	if !request.IsObject() || request.Get("role").Exists() {
 		return &exchange{messages: readMessages(request, chat.User)}
 	}
-	system := readMessages(first(request, "system", "instructions", "config.system_instruction"), chat.System)
+	system := readMessages(first(request, "system", "system_prompt", "instructions", "config.system_instruction"), chat.System)
 	return &exchange{
 		tools:    first(request, "tools", "functions", "config.tools"),
 		messages: append(system, readMessages(first(request, "messages", "traj", "input", "contents"), chat.User)...),
@@ -122,7 +122,7 @@ func requestExchange(request gjson.Result) *exchange {
 func responseMessage(response gjson.Result) message {
 	content := response
 	if response.IsObject() && !response.Get("role").Exists() {
-		if inner := first(response, "choices.0", "output", "content"); inner.Exists() && !response.Get("tool_calls").Exists() {
+		if inner := first(response, "choices.0", "candidates.0.content", "output", "content"); inner.Exists() && !response.Get("tool_calls").Exists() {
 			content = inner
 		}
 	}

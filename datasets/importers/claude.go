@@ -27,11 +27,24 @@ type claudeReader struct {
 // maxRemembered bounds after.
 const maxRemembered = 20_000
 
+// notices are what Claude Code puts before the user's words. A selection quotes the user's files.
+var notices = []string{"system-reminder", "ide_opened_file", "ide_selection"}
+
+func withoutNotices(text string) string {
+	for i := 0; i < len(notices) && strings.HasPrefix(text, "<"); i++ {
+		if strings.HasPrefix(text, "<"+notices[i]+">") {
+			_, rest, _ := strings.Cut(text, "</"+notices[i]+">")
+			text, i = strings.TrimSpace(rest), -1
+		}
+	}
+	return text
+}
+
 var commandName = regexp.MustCompile(`<command-name>/?([^<]+)</command-name>`)
 
 // notPrompts start the text that Claude Code itself files under the user's name.
 var notPrompts = []string{
-	"<local-command-", "<bash-", "<task-notification>", "<system-reminder>", "[Request interrupted", "Base directory for this skill:",
+	"<local-command-", "<bash-", "<task-notification>", "[Request interrupted", "Base directory for this skill:",
 }
 
 func (*claudeReader) recognizes(r gjson.Result) bool {
@@ -45,13 +58,9 @@ func (c *claudeReader) read(r gjson.Result, at source.Pos) {
 	}
 	if r.Get("isSidechain").Bool() {
 		if r.Get("parentUuid").Type == gjson.Null {
-			c.log.skip("a subagent's conversation, which no user wrote", at)
+			c.log.skip(subagentSession, at)
 		}
-		for _, call := range responseMessage(r.Get("message")).Calls {
-			for _, name := range skillsLoaded(call) {
-				c.log.Report.Used[name]++
-			}
-		}
+		c.log.countLoads(responseMessage(r.Get("message")).Calls)
 		return
 	}
 	switch r.Get("type").Str {

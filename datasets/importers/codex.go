@@ -15,6 +15,10 @@ type codexReader struct {
 	transcript
 	model string
 	total string // the session's usage so far; an event that repeats it reports no new call
+	// subagent means that another agent wrote the session's prompts. Its file may go on to repeat
+	// the session that it was forked from, that one's header included.
+	subagent   bool
+	forkedFrom string
 }
 
 // injected start the text that Codex itself files under the user's name.
@@ -23,20 +27,37 @@ var injected = []string{
 	"<user_shell_command>", "<subagent_notification>", "<permissions instructions>",
 }
 
+// ideRequest ends the open files and the selection that an editor puts before the user's words.
+var ideRequest = regexp.MustCompile(`(?s)^# (?:Context from my IDE setup|Files mentioned by the user):.*?\n## My request(?: for Codex)?:\s*`)
+
+// execEvent matches the types of the events that `codex exec --json` prints.
+var execEvent = regexp.MustCompile(`^(thread|turn|item)\.(started|updated|completed|failed)$`)
+
 var injectedSkill = regexp.MustCompile(`^\s*<skill>\s*<name>([^<]+)</name>`)
 
 func (*codexReader) recognizes(r gjson.Result) bool {
-	return r.Get("type").Exists() && r.Get("payload").IsObject() || r.Get("items.0.call_id").Exists()
+	return r.Get("type").Exists() && r.Get("payload").IsObject() || r.Get("items.0.call_id").Exists() ||
+		execEvent.MatchString(first(r, "type", "events.0.type").Str)
 }
 
 func (c *codexReader) read(r gjson.Result, at source.Pos) {
+	if execEvent.MatchString(first(r, "type", "events.0.type").Str) {
+		c.log.skip("the output of codex exec --json lacks the prompt; import the session's file from ~/.codex/sessions", at)
+		return
+	}
 	for _, item := range r.Get("items").Array() {
 		c.item(item, r, at)
 	}
 	switch payload := r.Get("payload"); r.Get("type").Str {
 	case "session_meta":
+		if c.subagent && c.forkedFrom != "" && payload.Get("id").Str == c.forkedFrom {
+			return
+		}
 		c.flush()
-		c.total = ""
+		c.total, c.forkedFrom = "", payload.Get("forked_from_id").Str
+		if c.subagent = payload.Get("source.subagent").Exists(); c.subagent {
+			c.log.skip(subagentSession, at)
+		}
 	case "turn_context":
 		c.model = payload.Get("model").Str
 	case "response_item":
@@ -53,6 +74,8 @@ func (c *codexReader) read(r gjson.Result, at source.Pos) {
 func (c *codexReader) item(item, r gjson.Result, at source.Pos) {
 	for _, m := range readMessages(item, chat.Assistant) {
 		switch named := injectedSkill.FindStringSubmatch(m.Content); {
+		case c.subagent:
+			c.log.countLoads(m.Calls)
 		case m.Role == chat.Assistant || m.Role == chat.Tool:
 			if added := c.add(m, at); added != nil {
 				added.spent.Model = c.model
@@ -60,9 +83,15 @@ func (c *codexReader) item(item, r gjson.Result, at source.Pos) {
 		case m.Role == chat.User && named != nil && c.turn != nil:
 			c.userNamed(named[1])
 		case m.Role == chat.User && !hasPrefix(m.Content, injected):
+			m.Content = ideRequest.ReplaceAllString(m.Content, "")
 			c.begin(m, r, at)
 		}
 	}
+}
+
+func (c *codexReader) flush() {
+	c.transcript.flush()
+	c.subagent = false
 }
 
 // charge adds usage to the latest reply, as the event comes after it.

@@ -29,14 +29,14 @@ func (l langfuseReader) read(r gjson.Result, at source.Pos) {
 		l.log.skip(failedCall, at)
 		return
 	}
-	x := requestExchange(embedded(r.Get("input")))
+	x := langfuseInput(embedded(r.Get("input")))
 	x.at, x.date = at, readDate(first(r, "start_time", "startTime"))
 	if !x.tools.Exists() {
 		var list []string
 		for _, definition := range embedded(first(r, "tool_definitions", "toolDefinitions")).Get("@values").Array() {
 			list = append(list, embedded(definition).Raw)
 		}
-		x.tools = gjson.Parse("[" + strings.Join(list, ",") + "]")
+		x.tools = listOf(list)
 	}
 	reply := responseMessage(embedded(r.Get("output")))
 	if len(reply.Calls) == 0 {
@@ -63,6 +63,28 @@ func (l langfuseReader) read(r gjson.Result, at source.Pos) {
 	x.messages = append(x.messages, reply)
 	l.log.add(x)
 }
+
+// langfuseInput reads a generation's input. Langfuse's LangChain handler lists the tool
+// definitions after the messages, each as a tool's message that answers no call.
+func langfuseInput(input gjson.Result) *exchange {
+	var messages, tools []string
+	for _, item := range input.Array() {
+		content := item.Get("content")
+		if item.Get("role").Str == "tool" && !item.Get("tool_call_id").Exists() && content.IsObject() && first(content, "function.name", "input_schema", "parameters").Exists() {
+			tools = append(tools, content.Raw)
+		} else {
+			messages = append(messages, item.Raw)
+		}
+	}
+	if tools == nil {
+		return requestExchange(input)
+	}
+	x := requestExchange(listOf(messages))
+	x.tools = listOf(tools)
+	return x
+}
+
+func listOf(values []string) gjson.Result { return gjson.Parse("[" + strings.Join(values, ",") + "]") }
 
 // langfuseUsage adds up the usage types, which Langfuse keeps apart: "input" leaves out the
 // cached tokens, and "output" those of reasoning.

@@ -49,8 +49,9 @@ type Skip struct {
 
 // Reasons that several readers give.
 const (
-	unknownRecord = "the record is in no known format"
-	failedCall    = "the model call failed or was cut off"
+	unknownRecord   = "the record is in no known format"
+	failedCall      = "the model call failed or was cut off"
+	subagentSession = "a subagent's conversation, which no user wrote"
 )
 
 // reader turns one format's records into exchanges, and gives them to a Log.
@@ -195,6 +196,12 @@ func (l *Log) readFile(ctx context.Context, path string, readers []reader) error
 		if i := slices.IndexFunc(readers, func(candidate reader) bool { return candidate.recognizes(r) }); i >= 0 {
 			known++
 			readers[i].read(r, at)
+		} else if isNamedConversations(r) {
+			for _, conversation := range r.Get("@values").Array() {
+				if err := stream.visit(conversation, at); err != nil {
+					return err
+				}
+			}
 		} else {
 			stream.skip(unknownRecord, at)
 		}
@@ -204,6 +211,12 @@ func (l *Log) readFile(ctx context.Context, path string, readers []reader) error
 		return err
 	}
 	return fmt.Errorf("%w in the format %s", errNotALog, cmp.Or(l.options.From, "of "+strings.Join(Formats, ", ")+" or bfcl"))
+}
+
+// isNamedConversations reports whether each member of an object is a conversation.
+func isNamedConversations(r gjson.Result) bool {
+	members := r.Get("@values").Array()
+	return len(members) > 0 && !slices.ContainsFunc(members, func(m gjson.Result) bool { return !first(m, "messages", "contents").IsArray() })
 }
 
 func (l *Log) skip(why string, at source.Pos) {

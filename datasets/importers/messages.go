@@ -46,9 +46,9 @@ var roles = map[string]chat.Role{
 	"assistant": chat.Assistant, "ai": chat.Assistant, "model": chat.Assistant, "tool": chat.Tool, "function": chat.Tool,
 }
 
-// readMessages reads one message or a list, as OpenAI, Anthropic, Gemini, LangChain and the
-// tracing conventions write them. Their keys do not clash, so one reader serves all. Plain text,
-// and a message that names no role, get the role given.
+// readMessages reads one message or a list, as OpenAI, Anthropic, Gemini, Bedrock, LangChain
+// and the tracing conventions write them. Their keys do not clash, so one reader serves all.
+// Plain text, and a message that names no role, get the role given.
 func readMessages(list gjson.Result, role chat.Role) []message {
 	var all []message
 	for _, item := range list.Array() {
@@ -64,7 +64,7 @@ func readMessages(list gjson.Result, role chat.Role) []message {
 				results = m.addPart(part, results)
 			}
 			inParts := m.Calls
-			for _, c := range embedded(first(item, "tool_calls", "function_call")).Array() {
+			for _, c := range embedded(first(item, "tool_calls", "function_call", "additional_kwargs.tool_calls", "additional_kwargs.function_call")).Array() {
 				// OpenInference may give a call both as a part and here.
 				if call := readCall(c); !slices.Contains(inParts, call) {
 					m.Calls = append(m.Calls, call)
@@ -105,7 +105,7 @@ func (m *message) addText(text string) {
 // addPart adds a part to the message, or to results if it is a tool's answer.
 func (m *message) addPart(part gjson.Result, results []message) []message {
 	if part.Type == gjson.String {
-		m.addText(part.Str)
+		m.addText(withoutNotices(part.Str))
 		return results
 	}
 	if inner := part.Get("message_content"); inner.Exists() && !part.Get("tool_call").Exists() {
@@ -113,24 +113,21 @@ func (m *message) addPart(part gjson.Result, results []message) []message {
 	}
 	switch kind := strings.ReplaceAll(part.Get("type").Str, "-", "_"); kind {
 	case "text", "input_text", "output_text", "refusal":
-		// Claude Code adds these to what the user wrote.
-		if text := first(part, "text", "content", "refusal").String(); !strings.HasPrefix(text, "<system-reminder>") {
-			m.addText(text)
-		}
-	case "tool_use", "tool_call", "function_call", "custom_tool_call", "local_shell_call":
+		m.addText(withoutNotices(first(part, "text", "content", "refusal").String()))
+	case "tool_use", "tool_call", "function_call", "custom_tool_call", "local_shell_call", "mcp_call", "mcp_tool_use":
 		m.Role, m.Calls = chat.Assistant, append(m.Calls, readCall(part))
 	case "tool_result", "tool_call_response", "function_call_output", "custom_tool_call_output", "local_shell_call_output":
 		return append(results, toolResult(part))
 	case "image", "image_url", "input_image", "input_audio", "audio", "file", "input_file", "document", "blob", "uri":
 		m.media = true
 	case "":
-		if call := first(part, "function_call", "functionCall", "tool_call"); call.Exists() {
+		if call := first(part, "function_call", "functionCall", "tool_call", "toolUse"); call.Exists() {
 			m.Calls = append(m.Calls, readCall(call))
-		} else if result := first(part, "function_response", "functionResponse"); result.Exists() {
+		} else if result := first(part, "function_response", "functionResponse", "toolResult"); result.Exists() {
 			return append(results, toolResult(result))
 		} else if !part.Get("thought").Bool() {
 			m.addText(part.Get("text").Str)
-			m.media = m.media || first(part, "inline_data", "inlineData", "file_data", "fileData").Exists()
+			m.media = m.media || first(part, "inline_data", "inlineData", "file_data", "fileData", "image", "document").Exists()
 		}
 	}
 	return results
@@ -145,7 +142,7 @@ func readCall(c gjson.Result) chat.Call {
 		args = string(n.JSON())
 	}
 	return chat.Call{
-		ID:   first(c, "call_id", "id", "toolCallId").String(),
+		ID:   first(c, "call_id", "id", "toolCallId", "toolUseId").String(),
 		Name: first(c, "function.name", "name", "toolName", "type").Str,
 		Args: cmp.Or(strings.TrimSpace(args), "{}"),
 	}
@@ -153,11 +150,16 @@ func readCall(c gjson.Result) chat.Call {
 
 func toolResult(r gjson.Result) message {
 	m := message{Message: chat.Message{
-		Role: chat.Tool, CallID: first(r, "tool_call_id", "tool_use_id", "call_id", "toolCallId", "id").String(),
+		Role: chat.Tool, CallID: first(r, "tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "id").String(),
 		Failed: r.Get("is_error").Bool() || r.Get("status").Str == "error",
 	}}
 	content := first(r, "content", "output", "response", "result", "contents", "parts")
-	if !content.IsArray() || !slices.Contains([]string{"text", "input_text", "image"}, first(content, "0.type", "0.message_content.type").Str) {
+	bedrock := r.Get("toolUseId").Exists()
+	if value := content.Get("0.json"); bedrock && value.Exists() {
+		m.Content = value.Raw
+		return m
+	}
+	if !content.IsArray() || !bedrock && !slices.Contains([]string{"text", "input_text", "image"}, first(content, "0.type", "0.message_content.type").Str) {
 		m.Content = content.String()
 		return m
 	}

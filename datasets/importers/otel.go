@@ -72,7 +72,7 @@ func (o *otelReader) read(r gjson.Result, at source.Pos) {
 func (s *span) fill(r, start gjson.Result) {
 	s.attrs.add(first(r, "attributes", "tags"))
 	s.parent = first(r, "parentSpanId", "parentSpanID", "references.0.spanID", "parent_span_id", "parent_id", "parent.span_id").String()
-	s.start, s.date = start.Float(), readDate(start)
+	s.start, s.end, s.date = start.Float(), first(r, "endTimeUnixNano", "end_time").Float(), readDate(start)
 	if s.latencyMS = r.Get("duration").Float() / 1e3; r.Get("endTimeUnixNano").Exists() {
 		s.latencyMS = max(0, float64(r.Get("endTimeUnixNano").Int()-start.Int())/1e6)
 	}
@@ -99,20 +99,14 @@ func (o *otelReader) finishOldest() {
 	o.queue, o.size = o.queue[1:], o.size-t.size
 	slices.SortStableFunc(t.spans, func(a, b *span) int { return cmp.Compare(a.start, b.start) })
 	calls := t.modelCalls()
-	if run := t.agentRun(); run != nil && !slices.ContainsFunc(calls, func(c modelCall) bool { return c.hasPrompt() && c.hasReply() }) {
-		// The usage is kept only where it is plain which reply each call gave.
-		var replies []*message
-		for i := range run.messages {
-			if run.messages[i].Role == chat.Assistant {
-				replies = append(replies, &run.messages[i])
-			}
-		}
-		for i := 0; i < len(calls) && len(calls) == len(replies); i++ {
-			replies[i].spent = calls[i].reply().spent
-		}
+	if run, others := t.agentRun(calls); run != nil {
 		o.log.add(run)
+		for _, c := range others {
+			o.log.spend(c.exchange)
+		}
 		return
 	}
+	unasked := t.ranUnasked(calls)
 	for _, c := range calls {
 		switch {
 		case c.span.failed:
@@ -120,12 +114,15 @@ func (o *otelReader) finishOldest() {
 		case !c.hasPrompt():
 			o.log.spend(c.exchange)
 			o.log.skip("a model span holds no input messages; turn on content capture, and export the log records too", c.at)
+		case unasked:
+			o.log.spend(c.exchange)
+			o.log.skip("the agent ran tools, but its model's replies hold no tool call, as with an agent that writes code", c.at)
 		default:
 			o.log.add(c.exchange)
 		}
 	}
 	if len(calls) == 0 && slices.ContainsFunc(t.spans, func(s *span) bool { return s.kind() != otherSpan }) {
-		o.log.skip("a trace has tool or agent spans, but no span holds the user's request", t.spans[0].at)
+		o.log.skip("a trace has tool or agent spans, but no span holds the user's request; instrument the model's client too", t.spans[0].at)
 	} else if len(calls) == 0 {
 		o.log.skip("a trace has no span with GenAI or OpenInference attributes of a model call", t.spans[0].at)
 	}
@@ -199,29 +196,4 @@ func (t *trace) wrappers(s *span) []*span {
 		}
 	}
 	return list
-}
-
-// agentRun makes a conversation of an agent's span and the tool spans, for a trace whose model
-// calls hold no messages. It is nil if the trace has no one agent span with a request.
-func (t *trace) agentRun() *exchange {
-	agents := slices.DeleteFunc(slices.Clone(t.spans), func(s *span) bool { return s.kind() != agentSpan })
-	if len(agents) != 1 {
-		return nil
-	}
-	run := modelCall{exchange: agents[0].exchange()}
-	if !run.hasPrompt() {
-		return nil
-	}
-	answer := message{Message: chat.Message{Role: chat.Assistant, Content: run.reply().Content}}
-	run.messages, run.whole = run.messages[:len(run.messages)-1], true
-	for _, s := range t.spans {
-		if a := s.attrs; s.kind() == toolSpan {
-			call := chat.Call{Name: a.get("gen_ai.tool.name", "tool.name").Str, Args: a.get("gen_ai.tool.call.arguments", "input.value").String()}
-			run.messages = append(run.messages,
-				message{Message: chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}},
-				message{Message: chat.Message{Role: chat.Tool, Content: a.get("gen_ai.tool.call.result", "output.value").String(), Failed: s.failed}})
-		}
-	}
-	run.messages = append(run.messages, answer)
-	return run.exchange
 }

@@ -23,7 +23,7 @@ import (
 // wrappers are the keys under which exports keep lists of records.
 var wrappers = []string{
 	"resourceSpans", "scopeSpans", "batches", "instrumentationLibrarySpans", "spans",
-	"resourceLogs", "scopeLogs", "logRecords", "data", "observations",
+	"resourceLogs", "scopeLogs", "logRecords", "data", "observations", "requests",
 }
 
 // lookahead is how much of a file is seen to tell JSON Lines from one large value.
@@ -35,6 +35,28 @@ type records struct {
 	visit func(gjson.Result, source.Pos) error
 	skip  func(why string, at source.Pos)
 	err   error // visit's
+	// pending is how many bytes were read since the last record ended.
+	pending int
+}
+
+// maxRecord bounds a CSV row, or a record of a JSON document, either of which is held whole.
+const maxRecord = 2 * source.MaxLine
+
+var errLargeRecord = fmt.Errorf("a record is larger than %d MB", maxRecord>>20)
+
+// bounded is a reader that fails once too much is pending.
+type bounded struct {
+	in      io.Reader
+	pending *int
+}
+
+func (b bounded) Read(p []byte) (int, error) {
+	if *b.pending > maxRecord {
+		return 0, errLargeRecord
+	}
+	n, err := b.in.Read(p[:min(len(p), lookahead)])
+	*b.pending += n
+	return n, err
 }
 
 func (r *records) read(file io.Reader) error {
@@ -52,16 +74,18 @@ func (r *records) read(file io.Reader) error {
 	}
 	in := bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), lookahead)
 	if source.Ext(strings.TrimSuffix(r.at.File, ".gz")) == ".csv" {
-		return r.rows(in)
+		return r.rows(bounded{in, &r.pending})
 	}
 	if start, _ := in.Peek(lookahead); isLines(start) {
 		return r.lines(in)
 	}
-	dec := newDecoder(in)
+	dec := newDecoder(bounded{in, &r.pending})
 	for {
 		err := r.value(dec)
 		if r.err != nil || errors.Is(err, io.EOF) {
 			return r.err
+		} else if errors.Is(err, errLargeRecord) {
+			return errLargeRecord
 		} else if err != nil {
 			return fmt.Errorf("invalid JSON: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
 		}
@@ -119,6 +143,7 @@ func (r *records) lines(in *bufio.Reader) error {
 
 // value reads one value, going into lists and wrappers so that only a record is ever held whole.
 func (r *records) value(dec *jsontext.Decoder) error {
+	r.pending = 0
 	kind := dec.PeekKind()
 	if kind != '[' && kind != '{' {
 		err := dec.SkipValue()
@@ -170,6 +195,7 @@ func (r *records) rows(in io.Reader) error {
 	header, err := table.Read()
 	for err == nil {
 		var row []string
+		r.pending = 0
 		if row, err = table.Read(); err == nil {
 			record := map[string]string{}
 			for i, name := range header {

@@ -125,6 +125,7 @@ type span struct {
 	at        source.Pos
 	date      string
 	start     float64
+	end       float64 // in the unit of start; 0 if unknown
 	latencyMS float64
 	failed    bool
 	attrs     attributes

@@ -99,9 +99,24 @@ var skillRead = regexp.MustCompile(`\b(?:cat|sed|head|tail|nl|less|more|bat|type
 
 var skillFile = regexp.MustCompile(`([\pL\pN_.-]+)[/\\]+SKILL\.md`)
 
+// countLoads counts the skills that calls load, where they make no case.
+func (l *Log) countLoads(calls []chat.Call) {
+	for _, call := range calls {
+		for _, name := range skillsLoaded(call) {
+			l.Report.Used[strings.Clone(name)]++
+		}
+	}
+}
+
+// hostWrote reports whether a host filed the message under the user's name, as it does a skill's body.
+func hostWrote(m message) bool {
+	return m.Role == chat.User && (hasPrefix(m.Content, notPrompts) || hasPrefix(m.Content, injected))
+}
+
 // skillsLoaded names the skills that a host's call loads.
 func skillsLoaded(call chat.Call) (names []string) {
-	if slices.Contains(loaders, call.Name) {
+	// Strands' loader has a name that an ordinary tool could have too.
+	if slices.Contains(loaders, call.Name) || call.Name == "skills" && gjson.Get(call.Args, "skill_name").Exists() {
 		if name := first(gjson.Parse(call.Args), "skill", "name", "skill_name", "command").Str; name != "" {
 			return []string{strings.TrimPrefix(name, "/")}
 		}

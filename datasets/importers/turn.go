@@ -114,6 +114,9 @@ func (l *Log) add(x *exchange) {
 	})
 	l.spend(x)
 	messages := l.withoutSystem(x.messages)
+	if x.hosted && x.earlier == 0 {
+		messages = slices.DeleteFunc(messages, hostWrote)
+	}
 	var starts []int
 	for i, m := range messages {
 		// Of several messages in a row from the user, the last is the request.
