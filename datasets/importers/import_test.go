@@ -127,6 +127,8 @@ func TestRedaction(t *testing.T) {
 		"身份证11010519491231002X。":                                                 "身份证110101199001010015。",
 		"key sk-proj-abcDEF123456ghiJKL":                                         "key sk-proj-xxxXXX000000xxxXX1",
 		"密码是hunter22, Bearer abc123def456":                                       "密码是xxxxxx01, Bearer xxx000xxx002",
+		"aws_secret_access_key=abcdefGHIJ/K7MN/opqrSTUV in /home/jo@corp.com/a":  "aws_secret_access_key=xxxxxxXXXXxX0XXxxxxxXXX1 in /home/user2@example.com/a",
+		"Password: swordfish\nAuthorization: Basic am86c3dvcmRmaXNo":             "Password: xxxxxxxx1\nAuthorization: Basic xx00x0xxxxXxxXX2",
 		"postgres://app:s3cret@db.corp.com/x":                                    "postgres://app:x0xxx1@db.corp.com/x",
 		`{"to":"line\njo@corp.com","phone":4158675309,"password":"open sesame"}`: `{"to":"line\nuser1@example.com","phone":4155550102,"password":"xxxx xxxxx3"}`,
 	} {
@@ -134,7 +136,7 @@ func TestRedaction(t *testing.T) {
 	}
 	for _, text := range []string{
 		"order A13812345678 of 2026-01-02 10:00:00, 1234567890, at 1772618400000, pi 3.14159265358979, 20260102103000",
-		"my password is wrong; the token expired; sk-learn; 192.168.100.200", `{"next_page_token": "abc123def"}`,
+		"Forgot my password: please reset it", "my password is wrong; the token expired; sk-learn; 192.168.100.200", `{"next_page_token": "abc123def"}`,
 	} {
 		NewWithT(t).Expect(new(redactor).value(text)).To(Equal(text))
 	}
@@ -148,6 +150,22 @@ func TestRedactionIsConsistentWithinACase(t *testing.T) {
 	g.Expect(cases[0].Args).To(MatchJSON(`{"cc":"user2@example.com","to":"user1@example.com"}`))
 	_, cases = imported(t, Job{Logs: log, Options: Options{NoRedact: true}})
 	g.Expect(cases[0].Request).To(ContainSubstring("jo@corp.com"))
+}
+
+func TestASecretThatOnlyTheCallNamesLeavesTheRequestToo(t *testing.T) {
+	const asked = `{"role":"user","content":"Log in with hunter22, not hunter222, and ring 4158675309"}`
+	const call = `{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"login","arguments":"{\"password\":\"hunter22\",\"phone\":\"4158675309\"}"}}]}`
+	const result, answer = `{"role":"tool","tool_call_id":"c","content":"ok"}`, `{"role":"assistant","content":"Done."}`
+	for name, log := range map[string]string{
+		"whole": `{"messages":[` + asked + "," + call + "," + result + "," + answer + `]}`,
+		"pairs": `{"request":{"messages":[` + asked + `]},"response":` + call + "}\n" + `{"request":{"messages":[` + asked + "," + call + "," + result + `]},"response":` + answer + `}`,
+	} {
+		_, cases := imported(t, Job{Logs: []string{file(t, "log.jsonl", log)}})
+		NewWithT(t).Expect(cases).To(HaveExactElements(And(
+			HaveField("Request", "Log in with xxxxxx01, not hunter222, and ring 4155550102"),
+			HaveField("Args", MatchJSON(`{"password":"xxxxxx01","phone":"4155550102"}`)), HaveField("Results", HaveLen(1)),
+		)), name)
+	}
 }
 
 // The figures were read off the files' innermost model spans.

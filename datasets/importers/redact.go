@@ -1,6 +1,7 @@
 package importers
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,6 +19,8 @@ import (
 type redactor struct {
 	known map[string]string // stand-ins by what they stand for
 	done  int               // messages so far
+	// labelled holds the values that only a label gave away, with their stand-ins, until backfill.
+	labelled [][2]string
 }
 
 // SharesStandIns reports whether the case holds a stand-in of the turn's, as one imported from it does.
@@ -41,6 +44,61 @@ func (r *redactor) messages(list []message, hosted bool) {
 			}
 		}
 	}
+}
+
+// backfill replaces, in messages that are redacted already, what a later label gave away: a user
+// writes a bare password, and only the call names it as one. It reports whether any changed.
+func (r *redactor) backfill(list []message) (changed bool) {
+	replace := func(text *string, pair [2]string) {
+		was := *text
+		*text = replaceWord(was, pair[0], pair[1])
+		changed = changed || *text != was
+	}
+	for _, pair := range r.labelled {
+		for i := range list {
+			replace(&list[i].Content, pair)
+			for j := range list[i].Calls {
+				replace(&list[i].Calls[j].Args, pair)
+			}
+		}
+	}
+	r.labelled = nil
+	return changed
+}
+
+// replaceWord leaves alone a longer word that holds old, and a key of a JSON object.
+func replaceWord(text, old, with string) string {
+	if old == "" || !strings.Contains(text, old) {
+		return text
+	}
+	if n := source.FromJSON([]byte(text)); n.Is(source.Object) || n.Is(source.List) {
+		if replaceInValues(n, old, with) {
+			return string(n.JSON())
+		}
+		return text
+	}
+	inWord := func(c byte) bool { return isDigit(c) || isLetter(c) || c == '_' }
+	parts := strings.Split(text, old)
+	var b strings.Builder
+	for i, before := range parts[:len(parts)-1] {
+		if after := parts[i+1]; before != "" && inWord(before[len(before)-1]) || after != "" && inWord(after[0]) {
+			b.WriteString(before + old)
+		} else {
+			b.WriteString(before + with)
+		}
+	}
+	return b.String() + parts[len(parts)-1]
+}
+
+func replaceInValues(n *source.Node, old, with string) (changed bool) {
+	for _, item := range n.Items {
+		changed = replaceInValues(item, old, with) || changed
+	}
+	was := n.Text
+	if n.Is(source.String) {
+		n.Text = replaceWord(was, old, with)
+	}
+	return changed || n.Text != was
 }
 
 // value redacts text that may be JSON, in which escapes would hide a match and keys tell secrets.
@@ -137,22 +195,52 @@ func (r *redactor) words(text string) string {
 			})
 		}
 	}
-	inWord := func(c byte) bool { return isDigit(c) || isLetter(c) || strings.IndexByte("._-+@%!#$*^~", c) >= 0 }
-	return rewrite(text, inWord, func(before, run, _ string) string {
-		word := strings.Trim(run, ".*")
-		plain := !strings.ContainsAny(word, "0123456789_@!#$%")
-		switch {
-		case len(word) < 4:
-		case r.known[word] != "", len(word) >= minKey && keyStart.MatchString(word) && (!plain || strings.ToLower(word) != word || len(word) >= 2*minKey),
-			(!plain || len(word) >= minKey) && isSecretLabel(labelOf(before)):
-			return strings.Replace(run, word, r.secret(word), 1)
-		case strings.Contains(word, "@") && !strings.HasSuffix(before, ":") || strings.Contains(word, "@") && !login.MatchString(before[max(0, len(before)-200):]+run):
-			return email.ReplaceAllStringFunc(run, func(address string) string {
-				return r.standIn("mail "+strings.ToLower(address), func(n int) string { return fmt.Sprintf("user%d@example.com", n) })
-			})
+	// A slash parts the words of a path, but a key in base64 may hold some.
+	return rewrite(text, func(c byte) bool { return inSecret(c) || c == '/' }, func(before, run, after string) string {
+		if !strings.Contains(run, "/") {
+			return r.word(before, run, after)
 		}
-		return run
+		if key := strings.Trim(run, ".*"); len(key) >= minKey && (r.known[key] != "" || isSecretLabel(labelOf(before))) {
+			return strings.Replace(run, key, r.secret(key), 1)
+		}
+		return rewrite(run, inSecret, func(left, part, right string) string {
+			return r.word(lastBytes(before, nearby)+lastBytes(left, nearby), part, cmp.Or(right, after))
+		})
 	})
+}
+
+// nearby is how much of the text before a word can say what the word is.
+const nearby = 200
+
+func lastBytes(text string, n int) string { return text[max(0, len(text)-n):] }
+
+func inSecret(c byte) bool {
+	return isDigit(c) || isLetter(c) || strings.IndexByte("._-+@%!#$*^~", c) >= 0
+}
+
+func (r *redactor) word(before, run, after string) string {
+	word := strings.Trim(run, ".*")
+	plain := !strings.ContainsAny(word, "0123456789_@!#$%")
+	switch {
+	case len(word) < 4:
+	case r.known[word] != "", len(word) >= minKey && keyStart.MatchString(word) && (!plain || strings.ToLower(word) != word || len(word) >= 2*minKey),
+		(!plain || len(word) >= minKey || isAssigned(before, after)) && isSecretLabel(labelOf(before)):
+		return strings.Replace(run, word, r.secret(word), 1)
+	case strings.Contains(word, "@") && (!strings.HasSuffix(before, ":") || !login.MatchString(lastBytes(before, nearby)+run)):
+		return email.ReplaceAllStringFunc(run, func(address string) string {
+			return r.standIn("mail "+strings.ToLower(address), func(n int) string { return fmt.Sprintf("user%d@example.com", n) })
+		})
+	}
+	return run
+}
+
+// isAssigned tells "password: swordfish" from a sentence, such as "password: please reset it".
+func isAssigned(before, after string) bool {
+	before = strings.TrimRight(lastBytes(before, nearby), " \"'`")
+	if !strings.Contains(strings.ToLower(lastBytes(before, len("password ="))), "passw") && !strings.HasSuffix(labelOf(before), "密码") {
+		return false
+	}
+	return strings.HasSuffix(before, "=") || (strings.HasSuffix(before, ":") || strings.HasSuffix(before, "：")) && !strings.HasPrefix(after, " ")
 }
 
 // labelOf returns the end of the text before a value, without what joins the two.
@@ -162,7 +250,7 @@ func labelOf(before string) string {
 }
 
 var secretLabels = []string{
-	"password", "passwd", "secret", "token", "bearer", "authorization", "apikey", "api_key", "api-key", "api key",
+	"password", "passwd", "secret", "token", "bearer", "authorization", "authorization: basic", "apikey", "api_key", "api-key", "api key",
 	"secret_key", "access_key", "private_key", "密码", "密钥", "令牌",
 }
 
@@ -199,6 +287,7 @@ func (r *redactor) secret(word string) string {
 				masked[i] = 'x'
 			}
 		}
+		r.labelled = append(r.labelled, [2]string{word, prefix + string(masked)})
 		return prefix + string(masked)
 	})
 }

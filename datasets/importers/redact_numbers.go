@@ -3,6 +3,7 @@ package importers
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -91,7 +92,11 @@ func (r *redactor) number(written, label string) string {
 	}
 	// The tail is the same in every form of the number. What precedes it is the country and the
 	// start of the area, which name nobody.
-	return digits[:size-phoneTail] + r.standIn(id, func(n int) string { return fmt.Sprintf("5555%04d", 100+n%9900) })
+	standIn := digits[:size-phoneTail] + r.standIn(id, func(n int) string { return fmt.Sprintf("5555%04d", 100+n%9900) })
+	if pair := [2]string{digits, standIn}; !mobile.MatchString(digits) && !slices.Contains(r.labelled, pair) {
+		r.labelled = append(r.labelled, pair)
+	}
+	return standIn
 }
 
 func luhn(digits string) (sum int) {

@@ -136,10 +136,19 @@ func (l *Log) add(x *exchange) {
 		for end < len(messages) && messages[end].Role != chat.User {
 			end++
 		}
-		past := messages[done:start]
 		if !l.options.NoRedact {
-			standIns.messages(messages[standIns.done:end], x.hosted)
+			// Each record of a turn must give the same request, and all have only its first reply in common.
+			shared := min(start+2, end)
+			if x.whole {
+				shared = len(messages)
+			}
+			standIns.messages(messages[min(standIns.done, shared):shared], x.hosted)
+			if standIns.backfill(messages[:shared]) {
+				history, digest, done = nil, xxhash.New(), 0
+			}
+			standIns.messages(messages[min(standIns.done, end):end], x.hosted)
 		}
+		past := messages[done:start]
 		if done = start; x.hosted {
 			past = spoken(past)
 		}
