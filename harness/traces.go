@@ -13,6 +13,7 @@ import (
 	"skilleval/datasets"
 	"skilleval/datasets/importers"
 	"skilleval/datasets/skills"
+	"skilleval/datasets/source"
 	"skilleval/replay"
 	"skilleval/replay/models"
 	"skilleval/reports"
@@ -183,6 +184,7 @@ func (s *session) scoreTurns(ctx context.Context, found *sightings, givenLibrary
 // for its tokens. A skill outside the library is unknown only if the library is complete.
 func recordedTrace(t *importers.Turn, c *datasets.Case, task *replay.Task, complete bool) (trace replay.Trace, err error) {
 	wanted, made, loaded := max(1, len(c.Expected())), 0, map[string]bool{}
+	ran := map[string]int{}
 	for _, step := range t.Steps {
 		chosen := !task.Finish && !c.OnlyForbids() && made >= wanted
 		turn := replay.Turn{Reply: &models.Reply{Text: step.Text, Usage: step.Usage, Served: step.Model, LatencyMS: step.LatencyMS, Truncated: step.Truncated}}
@@ -194,6 +196,12 @@ func recordedTrace(t *importers.Turn, c *datasets.Case, task *replay.Task, compl
 				err = errNoArgs
 			}
 			call := recordedCall(recorded, task.Library, complete)
+			if recorded.FailsAsExpected(c.Results, ran[call.Skill]) {
+				call.Result, call.Error = source.Encode(map[string]string{"error": *recorded.Result}), ""
+			}
+			if recorded.Fault == "" {
+				ran[call.Skill]++
+			}
 			if turn.Calls, loaded[call.Skill] = append(turn.Calls, call), true; task.Settles([]replay.Call{call}) {
 				made++
 			}

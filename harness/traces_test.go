@@ -87,6 +87,17 @@ func TestTauBenchPlaysBack(t *testing.T) {
 	g.Expect(reports.Summarize(run)).To(And(HaveField("Trials", 1333), HaveField("Errors", 0), HaveField("Failed", BeEmpty())))
 }
 
+func TestRedactedTauBenchAgreesWithItsRecording(t *testing.T) {
+	g, folder, dir := NewWithT(t), publicdata.Path(t, "tau-bench"), t.TempDir()
+	out := filepath.Join(dir, "cases.jsonl")
+	result, err := importers.Import(t.Context(), importers.Job{Logs: []string{folder}, Out: out})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(result.Redacted).To(BeNumerically(">", 0))
+	run, err := harness.ScoreTraces(t.Context(), harness.Config{Cases: []string{out}, Out: filepath.Join(dir, "run.jsonl")}, folder)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(reports.Summarize(run)).To(And(HaveField("Trials", 1333), HaveField("Errors", 0), HaveField("Failed", BeEmpty())))
+}
+
 func TestTauBenchPassK(t *testing.T) {
 	g := NewWithT(t)
 	_, conversations := tauBench(t)

@@ -133,6 +133,16 @@ func result(call Call, retried bool) *source.Node {
 	}
 }
 
+// FailsAsExpected reports whether the call, the nth to its skill that ran, failed with the very
+// error that the case gives as that call's plain result. A live run does not count it a failure.
+func (c *Call) FailsAsExpected(results map[string]json.RawMessage, n int) bool {
+	mock := source.FromJSON(results[c.Skill])
+	if steps := mock.Get("$sequence").Each(); len(steps) > 0 {
+		mock = steps[min(n, len(steps)-1)]
+	}
+	return c.Failed && c.Result != nil && mock != nil && mock.Canonical() == result(*c, false).Canonical()
+}
+
 // resultDepth leaves room for the keys of a case around a result.
 const resultDepth = source.MaxDepth - 10
 
