@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/kballard/go-shellquote"
-
+	"skilleval/internal/process"
 	"skilleval/replay/execute"
 	"skilleval/replay/models"
 )
@@ -47,14 +45,9 @@ func (c Connection) command(dir string) (*execute.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	words := c.Command
-	if len(words) == 1 && !isFile(words[0], dir) {
-		if words, err = shellquote.Split(words[0]); err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"|", "||", "&&", ";", ">", "<", "2>&1"}, word) }) {
-			return nil, errors.New("no shell runs the command, so put pipes and redirections in a script")
-		}
+	words, err := process.Words(c.Command, func(word string) bool { return isFile(word, dir) })
+	if err != nil {
+		return nil, err
 	}
 	return execute.NewCommand(words, dir, env)
 }

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"skilleval/datasets/source"
+	"skilleval/internal/process"
 	"skilleval/replay"
 	"skilleval/replay/models"
 )
@@ -47,12 +46,10 @@ type driver interface {
 // New returns the agent for a program and its arguments. A single entry may be a command line,
 // which is split into words as a shell would, with nothing expanded.
 func New(command []string, o Options) (*Program, error) {
-	p := &Program{Options: o, words: command}
-	if len(command) == 1 && !p.isFile(command[0]) {
-		var err error
-		if p.words, err = shellquote.Split(command[0]); err != nil {
-			return nil, fmt.Errorf("--agent: %w", err)
-		}
+	p := &Program{Options: o}
+	var err error
+	if p.words, err = process.Words(command, p.isFile); err != nil {
+		return nil, fmt.Errorf("--agent: %w", err)
 	}
 	if len(p.words) == 0 {
 		return nil, errors.New("--agent is empty; give claude, codex or a command")
