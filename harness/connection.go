@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"skilleval/internal/process"
 	"skilleval/replay/execute"
@@ -49,7 +52,25 @@ func (c Connection) command(dir string) (*execute.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	return execute.NewCommand(words, dir, env)
+	command, err := execute.NewCommand(words, dir, env)
+	if err != nil {
+		return nil, err
+	}
+	command.Variables = c.variables()
+	return command, nil
+}
+
+// variables returns those that the connection reads. A variable's name can mark a credential
+// where the place that it fills does not, as in DSN: db://app:$DB_PASSWORD@host.
+func (c Connection) variables() map[string]string {
+	read := map[string]string{}
+	for _, text := range slices.Concat([]string{c.URL}, slices.Collect(maps.Values(c.Env)), slices.Collect(maps.Values(c.Headers))) {
+		for _, ref := range reference.FindAllString(text, -1) {
+			name := strings.Trim(ref, "${}")
+			read[name] = strings.TrimSpace(os.Getenv(name))
+		}
+	}
+	return read
 }
 
 func isFile(path, dir string) bool {
@@ -70,5 +91,5 @@ func (c Connection) http() (*execute.HTTP, error) {
 	} else if c.Env != nil {
 		return nil, errors.New("a url takes headers, not env")
 	}
-	return &execute.HTTP{URL: address, Headers: headers}, nil
+	return &execute.HTTP{URL: address, Headers: headers, Variables: c.variables()}, nil
 }

@@ -19,6 +19,9 @@ import (
 
 // Command is a program that reads a call's arguments on standard input and writes its result.
 type Command struct {
+	// Variables holds those of the environment that went into env, to be redacted.
+	Variables map[string]string
+
 	words []string
 	env   map[string]string
 }
@@ -45,7 +48,7 @@ func NewCommand(words []string, dir string, env map[string]string) (*Command, er
 		}
 	}
 	words[0], err = exec.LookPath(words[0])
-	return &Command{words, env}, err
+	return &Command{words: words, env: env}, err
 }
 
 // inherited lists the variables that a program gets unasked. It is a list of what is harmless,
@@ -71,7 +74,7 @@ func (c *Command) command(ctx context.Context, dir string, stderr *tail) *exec.C
 
 func (c *Command) prepare(context.Context) (call, error) { return c.call, nil }
 
-func (c *Command) given() map[string]string { return c.env }
+func (c *Command) given() []map[string]string { return []map[string]string{c.env, c.Variables} }
 
 func (c *Command) call(ctx context.Context, args json.RawMessage) (output, error) {
 	dir, err := os.MkdirTemp("", "skilleval-")

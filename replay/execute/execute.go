@@ -30,8 +30,8 @@ const (
 type Target interface {
 	// prepare does what must not count against the skill's timeout, and returns the call itself.
 	prepare(context.Context) (call, error)
-	// given returns the headers or variables that the target gets.
-	given() map[string]string
+	// given returns the named values that the target gets, such as headers.
+	given() []map[string]string
 }
 
 // call returns a skill's output. Its error is a failure if the skill ran and failed; any other
@@ -100,8 +100,11 @@ func (b Binding) run(ctx context.Context, timeout time.Duration, args json.RawMe
 
 // redact keeps a target's credentials out of what it says, which goes to a model and the run file.
 func redact(t Target, text string) string {
-	holder := models.Endpoint{Headers: t.given()}
-	return strings.ToValidUTF8(string(holder.Redact([]byte(strings.TrimSpace(text)))), "\uFFFD")
+	said := []byte(strings.TrimSpace(text))
+	for _, values := range t.given() {
+		said = (&models.Endpoint{Headers: values}).Redact(said)
+	}
+	return strings.ToValidUTF8(string(said), "\uFFFD")
 }
 
 // Func is a skill in Go. It returns a JSON value, or an error that the model is shown.
@@ -109,7 +112,7 @@ type Func func(ctx context.Context, args json.RawMessage) (any, error)
 
 func (f Func) prepare(context.Context) (call, error) { return f.call, nil }
 
-func (Func) given() map[string]string { return nil }
+func (Func) given() []map[string]string { return nil }
 
 // call leaves a function that ignores its context to run on, since Go cannot end it.
 func (f Func) call(ctx context.Context, args json.RawMessage) (output, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 
 	"skilleval/replay/models"
 )
@@ -16,6 +17,8 @@ import (
 type HTTP struct {
 	URL     string
 	Headers map[string]string
+	// Variables holds those of the environment that went into the URL and headers, to be redacted.
+	Variables map[string]string
 }
 
 // transport opens a connection for each request: on one that it reuses, Go may send a request
@@ -37,7 +40,15 @@ func (h *HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (h *HTTP) prepare(context.Context) (call, error) { return h.call, nil }
 
-func (h *HTTP) given() map[string]string { return h.Headers }
+func (h *HTTP) given() []map[string]string {
+	query := map[string]string{}
+	if address, err := url.Parse(h.URL); err == nil {
+		for name, values := range address.Query() {
+			query[name] = values[0]
+		}
+	}
+	return []map[string]string{h.Headers, query, h.Variables}
+}
 
 func (h *HTTP) call(ctx context.Context, args json.RawMessage) (output, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(args))

@@ -196,7 +196,7 @@ func (t Tool) prepare(ctx context.Context) (call, error) {
 	return t.call, nil
 }
 
-func (t Tool) given() map[string]string {
+func (t Tool) given() []map[string]string {
 	if t.Server.Command != nil {
 		return t.Server.Command.given()
 	}
