@@ -90,6 +90,11 @@ func TestPublicTracesSayWhatTheyLack(t *testing.T) {
 	}
 }
 
+func TestACSVFileWithAnotherSeparatorSaysSo(t *testing.T) {
+	_, err := Read(t.Context(), []string{file(t, "log.csv", "type;input", `GENERATION;"Hi"`)}, Options{})
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("not separated by commas")))
+}
+
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("a", len(p))), nil }

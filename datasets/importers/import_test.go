@@ -152,6 +152,13 @@ func TestRedactionIsConsistentWithinACase(t *testing.T) {
 	g.Expect(cases[0].Request).To(ContainSubstring("jo@corp.com"))
 }
 
+func TestAnIDCutFromAnAddressFollowsItsStandIn(t *testing.T) {
+	for request, want := range map[string]string{"I am jo_li_7@corp.com": "user1", "I am jo_li_7, or jo_li_7@corp.com": "jo_li_7"} {
+		_, cases := imported(t, Job{Logs: []string{file(t, "log.jsonl", said(request, "find", `{"id":"jo_li_7"}`))}})
+		NewWithT(t).Expect(cases[0].Args).To(MatchJSON(`{"id":"` + want + `"}`))
+	}
+}
+
 func TestASecretThatOnlyTheCallNamesLeavesTheRequestToo(t *testing.T) {
 	const asked = `{"role":"user","content":"Log in with hunter22, not hunter222, and ring 4158675309"}`
 	const call = `{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"login","arguments":"{\"password\":\"hunter22\",\"phone\":\"4158675309\"}"}}]}`

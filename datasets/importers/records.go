@@ -193,6 +193,9 @@ func (r *records) value(dec *jsontext.Decoder) error {
 func (r *records) rows(in io.Reader) error {
 	table := csv.NewReader(in)
 	header, err := table.Read()
+	if len(header) == 1 && strings.ContainsAny(header[0], ";\t") {
+		return fmt.Errorf("%w, or not separated by commas; import the export as it was downloaded", errNotALog)
+	}
 	for err == nil {
 		var row []string
 		r.pending = 0

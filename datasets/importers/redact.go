@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"skilleval/datasets"
-	"skilleval/datasets/chat"
 	"skilleval/datasets/source"
 )
 
@@ -21,6 +20,8 @@ type redactor struct {
 	done  int               // messages so far
 	// labelled holds the values that only a label gave away, with their stand-ins, until backfill.
 	labelled [][2]string
+	// mailboxes holds what stands before the @ of each address, and of its stand-in.
+	mailboxes [][2]string
 }
 
 // SharesStandIns reports whether the case holds a stand-in of the turn's, as one imported from it does.
@@ -28,77 +29,6 @@ func (t *Turn) SharesStandIns(c *datasets.Case) bool {
 	ungrouped := strings.NewReplacer(" ", "", "-", "", ".", "")
 	text := ungrouped.Replace(string(source.Encode(c)))
 	return slices.ContainsFunc(t.StandIns, func(standIn string) bool { return strings.Contains(text, ungrouped.Replace(standIn)) })
-}
-
-// messages redacts in place. A host's own calls and their results are never kept, so need none.
-func (r *redactor) messages(list []message, hosted bool) {
-	r.done += len(list)
-	for i := range list {
-		m := &list[i]
-		if hosted && m.Role == chat.Tool {
-			continue
-		}
-		if m.Content = r.value(m.Content); !hosted {
-			for j := range m.Calls {
-				m.Calls[j].Args = r.value(m.Calls[j].Args)
-			}
-		}
-	}
-}
-
-// backfill replaces, in messages that are redacted already, what a later label gave away: a user
-// writes a bare password, and only the call names it as one. It reports whether any changed.
-func (r *redactor) backfill(list []message) (changed bool) {
-	replace := func(text *string, pair [2]string) {
-		was := *text
-		*text = replaceWord(was, pair[0], pair[1])
-		changed = changed || *text != was
-	}
-	for _, pair := range r.labelled {
-		for i := range list {
-			replace(&list[i].Content, pair)
-			for j := range list[i].Calls {
-				replace(&list[i].Calls[j].Args, pair)
-			}
-		}
-	}
-	r.labelled = nil
-	return changed
-}
-
-// replaceWord leaves alone a longer word that holds old, and a key of a JSON object.
-func replaceWord(text, old, with string) string {
-	if old == "" || !strings.Contains(text, old) {
-		return text
-	}
-	if n := source.FromJSON([]byte(text)); n.Is(source.Object) || n.Is(source.List) {
-		if replaceInValues(n, old, with) {
-			return string(n.JSON())
-		}
-		return text
-	}
-	inWord := func(c byte) bool { return isDigit(c) || isLetter(c) || c == '_' }
-	parts := strings.Split(text, old)
-	var b strings.Builder
-	for i, before := range parts[:len(parts)-1] {
-		if after := parts[i+1]; before != "" && inWord(before[len(before)-1]) || after != "" && inWord(after[0]) {
-			b.WriteString(before + old)
-		} else {
-			b.WriteString(before + with)
-		}
-	}
-	return b.String() + parts[len(parts)-1]
-}
-
-func replaceInValues(n *source.Node, old, with string) (changed bool) {
-	for _, item := range n.Items {
-		changed = replaceInValues(item, old, with) || changed
-	}
-	was := n.Text
-	if n.Is(source.String) {
-		n.Text = replaceWord(was, old, with)
-	}
-	return changed || n.Text != was
 }
 
 // value redacts text that may be JSON, in which escapes would hide a match and keys tell secrets.
@@ -228,7 +158,11 @@ func (r *redactor) word(before, run, after string) string {
 		return strings.Replace(run, word, r.secret(word), 1)
 	case strings.Contains(word, "@") && (!strings.HasSuffix(before, ":") || !login.MatchString(lastBytes(before, nearby)+run)):
 		return email.ReplaceAllStringFunc(run, func(address string) string {
-			return r.standIn("mail "+strings.ToLower(address), func(n int) string { return fmt.Sprintf("user%d@example.com", n) })
+			return r.standIn("mail "+strings.ToLower(address), func(n int) string {
+				mailbox, _, _ := strings.Cut(address, "@")
+				r.mailboxes = append(r.mailboxes, [2]string{mailbox, fmt.Sprint("user", n)})
+				return fmt.Sprintf("user%d@example.com", n)
+			})
 		})
 	}
 	return run

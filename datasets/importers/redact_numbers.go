@@ -3,7 +3,6 @@ package importers
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -87,14 +86,15 @@ func (r *redactor) number(written, label string) string {
 		})
 	}
 	id := "phone " + digits[size-phoneTail:]
-	if size > 15 || written == digits && r.known[id] == "" && !mobile.MatchString(digits) && !phoneKey.MatchString(label) {
+	byLabel := written == digits && r.known[id] == "" && !mobile.MatchString(digits)
+	if size > 15 || byLabel && !phoneKey.MatchString(label) {
 		return ""
 	}
 	// The tail is the same in every form of the number. What precedes it is the country and the
 	// start of the area, which name nobody.
 	standIn := digits[:size-phoneTail] + r.standIn(id, func(n int) string { return fmt.Sprintf("5555%04d", 100+n%9900) })
-	if pair := [2]string{digits, standIn}; !mobile.MatchString(digits) && !slices.Contains(r.labelled, pair) {
-		r.labelled = append(r.labelled, pair)
+	if byLabel {
+		r.labelled = append(r.labelled, [2]string{digits, standIn})
 	}
 	return standIn
 }

@@ -142,11 +142,11 @@ func (l *Log) add(x *exchange) {
 			if x.whole {
 				shared = len(messages)
 			}
-			standIns.messages(messages[min(standIns.done, shared):shared], x.hosted)
+			standIns.messages(messages[:shared], x.hosted)
 			if standIns.backfill(messages[:shared]) {
 				history, digest, done = nil, xxhash.New(), 0
 			}
-			standIns.messages(messages[min(standIns.done, end):end], x.hosted)
+			standIns.messages(messages[:end], x.hosted)
 		}
 		past := messages[done:start]
 		if done = start; x.hosted {
