@@ -101,6 +101,7 @@ func TestScores(t *testing.T) {
 		{"an invented skill fails even anything-but", "never: [refund]", replies{call("wizard")}, "0--01-", 1, "no such skill"},
 		{"never alone allows the rest", "never: [refund]", replies{call("faq")}, "1--10-", 1, ""},
 		{"a call left as text is no abstention", "skill: none", replies{{Text: `<tool_call>{"name":"faq"}</tool_call>`}}, "0--00-", 1, "could not be read"},
+		{"nor is one that the provider could not read", "skill: none", replies{{Body: `{"choices":[{"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL","message":{}}]}`}}, "0--00-", 1, "could not be read"},
 		{"any one of a list", "skill: [faq, refund]", replies{call("refund:A")}, "11-10-", 1, ""},
 		{"but not two of it", "skill: [faq, refund]", replies{call("refund:A faq")}, "0--01-", 1, "got refund, faq"},
 		{"none may be in the list", "skill: [none, refund], answer: {$contains: '108'}", nil, "1-110-", 1, ""},
@@ -140,6 +141,10 @@ func TestAnOutageNeverPassesANoneCase(t *testing.T) {
 		"HTML":             {Body: "<html>"},
 		"finish error":     {Body: `{"choices":[{"finish_reason":"error","message":{"content":""}}]}`},
 		"filtered":         {Body: `{"choices":[{"finish_reason":"content_filter","message":{"content":""}}]}`},
+		"no finish":        {Body: `{"choices":[{"message":{}}]}`},
+		"aborted":          {Body: `{"choices":[{"finish_reason":"abort","message":{"content":"Let me"}}]}`},
+		"calls lost":       {Body: `{"choices":[{"finish_reason":"tool_calls","message":{"content":"Let me check."}}]}`},
+		"nothing written":  {Body: `{"choices":[{"finish_reason":"stop","message":{"content":null}}],"usage":{"prompt_tokens":9,"completion_tokens":0}}`},
 		"all reasoning":    {Body: `{"choices":[{"finish_reason":"length","message":{"content":""}}]}`},
 	} {
 		t.Run(name, func(t *testing.T) {

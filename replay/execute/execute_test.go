@@ -139,4 +139,4 @@ func FuzzToolOutput(f *testing.F) {
 }
 
 func (c call) prepare(context.Context) (call, error) { return c, nil }
-func (call) given() []map[string]string                { return nil }
+func (call) given() []map[string]string              { return nil }

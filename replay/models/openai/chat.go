@@ -147,12 +147,19 @@ func chatReply(response openai.ChatCompletionResponse, raw models.Response) (mod
 	if call := choice.Message.FunctionCall; call != nil && call.Name != "" && len(reply.Calls) == 0 {
 		reply.Calls = []chat.Call{{Name: call.Name, Args: call.Arguments}}
 	}
+	finish := strings.ToLower(string(choice.FinishReason))
+	// Silence is a choice only if the model wrote something, if only its end mark, and then stopped.
+	silent := reply.Text == "" && !reply.Truncated && (finish != "stop" || reply.Usage != nil && reply.Usage.Output == 0)
 	switch {
-	case choice.FinishReason == openai.FinishReasonContentFilter:
+	case finish == "content_filter" || finish == "sensitive":
 		return reply, models.Filtered()
-	case choice.FinishReason == "error" || choice.FinishReason == "insufficient_system_resource":
+	case finish == "error" || finish == "insufficient_system_resource":
 		return reply, models.Classify(http.StatusOK, raw.Header, []byte(root.Get("choices.0").Raw))
-	case choice.FinishReason == openai.FinishReasonToolCalls && len(reply.Calls) == 0 && reply.Text == "":
+	case strings.Contains(finish, "malformed_function_call"):
+		reply.Malformed = true
+	case finish == "abort" || finish == "network_error" || len(reply.Calls) == 0 && silent:
+		return reply, models.Errorf(models.Transient, "the server did not finish the reply (finish_reason %q)", models.Excerpt(finish))
+	case finish == "tool_calls" && len(reply.Calls) == 0:
 		return reply, models.Errorf(models.Transient, "the server announced tool calls and sent none")
 	}
 	return reply, nil
