@@ -16,7 +16,7 @@ if [[ ! -x $dir/venv/bin/inspect ]]; then
   python3 -m venv "$dir/venv"
   "$dir/venv/bin/pip" install -q inspect-ai==0.3.299 openai >&2
 fi
-go -C "$root" build -o "$dir/" ./cmd/skilleval ./scripts/bench
+go -C "$root" build -o "$dir/" ./cmd/skilleval ./scripts/bench/...
 
 # promptfoo calls home even with its telemetry off, so everything runs with loopback alone.
 exec unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh "$dir/bench" -skilleval "$dir/skilleval" -peers "$dir" "$@"

@@ -32,8 +32,6 @@ func main() {
 	switch args := flag.Args(); flag.Arg(0) {
 	case "bare":
 		bare(args[1], args[2], args[3])
-	case "api":
-		api(args[1])
 	case "measure":
 		measureChild(args[1:])
 	default:

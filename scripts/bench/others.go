@@ -3,22 +3,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"skilleval/harness"
-	"skilleval/reports"
 )
-
-// api is the Go API's counterpart of `skilleval run`.
-func api(url string) {
-	run, err := harness.Run(context.Background(), harness.Config{Skills: "tools.json", Cases: []string{"cases.yaml"}, Model: "gpt-4o-mini", BaseURL: url, Concurrency: concurrency})
-	must(err)
-	fmt.Println(reports.Percent(reports.Summarize(run).Metrics["pass"].Value), "pass")
-}
 
 func (b *bench) write(name, text string) {
 	path := filepath.Join(b.dir, name)
@@ -53,7 +42,7 @@ func times(size int) func(int) int { return func(n int) int { return size * n } 
 
 var works = []work{
 	{"Go API `Run`, 1,000 → 10,000 cases", fixed(50), times(1000), func(b *bench, _ int) measure {
-		return b.time(b.cases, "100.0% pass", self(), "api", b.url)
+		return b.time(b.cases, "100.0% pass", filepath.Join(filepath.Dir(self()), "goapi"))
 	}},
 	{"`gate`, 1,000 → 10,000 cases", fixed(50), times(1000), func(b *bench, _ int) measure {
 		b.command(3*b.cases, "", "gate --baseline base.jsonl --accept")
