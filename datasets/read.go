@@ -165,6 +165,8 @@ func (r *reader) skillNames(c *Case, n *source.Node, noneFits bool) Names {
 		name := r.text(item)
 		if noneFits && strings.EqualFold(name, skills.None) && c.Library(r.Library).Get(name) == nil {
 			name = skills.None
+		} else if s := c.Library(r.Library).Get(name); s != nil {
+			name = s.Name // one copy for all its cases
 		} else if item.Scalar() {
 			r.knownSkill(c, item, name)
 		}

@@ -60,27 +60,13 @@ func (r Response) NoAnswer() *Error {
 // Send posts the joined parts in place of req's own body, which spares copying the tools into
 // each request. Every failure, an error inside an HTTP 200 included, is an *Error.
 func (e *Endpoint) Send(req *http.Request, parts ...[]byte) (Response, error) {
-	req.ContentLength = 0
-	for _, part := range parts {
-		req.ContentLength += int64(len(part))
-	}
-	req.GetBody = func() (io.ReadCloser, error) {
-		// net/http sends headers and body in one write only if it can see that the body is in memory.
-		if req.ContentLength < writeBuffer {
-			return io.NopCloser(bytes.NewReader(bytes.Join(parts, nil))), nil
-		}
-		readers := make([]io.Reader, len(parts))
-		for i, part := range parts {
-			readers[i] = bytes.NewReader(part)
-		}
-		return io.NopCloser(io.MultiReader(readers...)), nil
-	}
-	req.Body, _ = req.GetBody()
+	req, recycle := withBody(req, parts)
 	for name, value := range e.Headers {
 		req.Header.Set(name, value)
 	}
 	start := time.Now()
 	resp, err := client.Do(req)
+	recycle()
 	if err != nil {
 		return Response{}, e.NoReply(req.URL, err)
 	}

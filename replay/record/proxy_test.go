@@ -68,13 +68,13 @@ func TestRepliesPassAndCredentialsAreNotStored(t *testing.T) {
 func TestAStreamIsNotHeldBack(t *testing.T) {
 	g, seen := NewWithT(t), make(chan struct{})
 	var log bytes.Buffer
-	post, stop := start(t, &log, func(w http.ResponseWriter, _ *http.Request) {
+	post, stop := start(t, &log, func(w http.ResponseWriter, _ *http.Request) { //nolint:bodyclose // post's reply is closed below
 		fmt.Fprint(w, "data: 1\n")
 		w.(http.Flusher).Flush()
 		<-seen
 		fmt.Fprint(w, "data: 2\n")
 	})
-	response := post("/v1/chat/completions", `{"messages":[]}`) //nolint:bodyclose // it is, on the next line
+	response := post("/v1/chat/completions", `{"messages":[]}`)
 	defer response.Body.Close()
 	events := bufio.NewReader(response.Body)
 	g.Expect(events.ReadString('\n')).To(Equal("data: 1\n"))

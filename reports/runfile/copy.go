@@ -21,12 +21,15 @@ func (r *Run) Records(visit func(*Record) error) error {
 	lines := bufio.NewScanner(io.NewSectionReader(r.data, 0, r.size))
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	for lines.Scan() {
-		if !bytes.HasPrefix(lines.Bytes(), []byte(`{"trial"`)) {
+		if !bytes.Contains(lines.Bytes()[:min(len(lines.Bytes()), 16)], []byte(`"trial"`)) {
 			continue
 		}
 		var l line
 		if err := json.Unmarshal(lines.Bytes(), &l); err != nil {
 			return err
+		}
+		if l.Trial == nil {
+			continue
 		}
 		if err := visit(l.Trial); err != nil {
 			return err

@@ -19,7 +19,8 @@ const (
 	// MaxRepeats bounds the trials of one case.
 	MaxRepeats = 1000
 	// A file up to this size is read into memory, so that no handle stays open.
-	smallFile = 8 << 20
+	smallFile  = 8 << 20
+	trialStart = `{"trial":`
 )
 
 // errNoStart marks a file that was cut off before its first trial could be written.
@@ -66,6 +67,7 @@ func read(data io.ReaderAt, size int64, path string) (*Run, error) {
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	lines.Split(scanWithEnding)
 	var r *Run
+	var spare scratch
 	for number := 1; lines.Scan(); number++ {
 		text := lines.Bytes()
 		torn := text[len(text)-1] != '\n' && !json.Valid(text)
@@ -81,7 +83,7 @@ func read(data io.ReaderAt, size int64, path string) (*Run, error) {
 		case len(bytes.TrimSpace(text)) == 0:
 			r.size += int64(len(text))
 		default:
-			var l line
+			l := spare.line(text)
 			if err := json.Unmarshal(text, &l); err != nil {
 				return fail(number, fmt.Errorf("the run file is damaged: %w", err))
 			}
@@ -99,6 +101,25 @@ func read(data io.ReaderAt, size int64, path string) (*Run, error) {
 		return fail(0, fmt.Errorf("the run file is damaged: it should hold %d cases, not %d", r.CaseCount, len(r.Entries)))
 	}
 	return r, nil
+}
+
+// scratch is decoded into again for each line, which halves the garbage of reading a run.
+type scratch struct {
+	record Record
+	c      caseLine
+}
+
+func (s *scratch) line(text []byte) line {
+	switch {
+	case bytes.HasPrefix(text, []byte(trialStart)):
+		clear(s.record.Scores)
+		s.record = Record{Scores: s.record.Scores}
+		return line{Trial: &s.record}
+	case bytes.HasPrefix(text, []byte(`{"case":`)):
+		s.c = caseLine{}
+		return line{Case: &s.c}
+	}
+	return line{}
 }
 
 func (r *Run) hasTrials() bool {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unique"
 
 	"skilleval/datasets"
 	"skilleval/datasets/chat"
@@ -39,6 +38,7 @@ type Run struct {
 	metrics map[string]int
 	owned   map[string]span // where the cases' own libraries lie, by digest
 	loaded  sync.Map        // those libraries, once read
+	store   store
 }
 
 // Usage totals model calls.
@@ -229,7 +229,8 @@ func (r *Run) apply(l *line, length int) error {
 		if _, known := r.owned[c.Library]; r.byID[c.ID] != nil || c.Library != "" && !known {
 			return fmt.Errorf("case %q is given twice, or lacks its skills", c.ID)
 		}
-		e := &Entry{ID: c.ID, Digest: c.Digest, Skills: interned(c.Subjects()), Tags: interned(c.Tags), Critical: c.Critical, at: at}
+		e := &r.store.entries.take(1)[0]
+		*e = Entry{ID: c.ID, Digest: c.Digest, Skills: r.store.shared(c.Subjects()), Tags: r.store.shared(c.Tags), Critical: c.Critical, at: at}
 		r.Entries, r.byID[e.ID] = append(r.Entries, e), e
 	case l.Trial != nil:
 		r.End = nil
@@ -242,15 +243,6 @@ func (r *Run) apply(l *line, length int) error {
 	return nil
 }
 
-// interned shares the text of names, which repeat in every case.
-func interned(names []string) []string {
-	shared := make([]string, len(names))
-	for i, name := range names {
-		shared[i] = unique.Make(name).Value()
-	}
-	return shared
-}
-
 func (r *Run) applyTrial(record *Record, at span) error {
 	e := r.byID[record.Case]
 	if e == nil || record.Repeat < 0 {
@@ -259,7 +251,7 @@ func (r *Run) applyTrial(record *Record, at span) error {
 	t := Trial{Repeat: record.Repeat, at: at}
 	var whys []string
 	if record.Error == "" {
-		t.values = make([]float64, 0, len(r.Metrics))
+		t.values = r.store.values.take(len(r.Metrics))[:0]
 		for _, m := range r.Metrics {
 			value, ok := record.Scores[m.Name]
 			if !ok {
@@ -281,6 +273,8 @@ func (r *Run) applyTrial(record *Record, at span) error {
 		t.fault = &fault{record.Error, strings.Join(whys, "; "), record.Took}
 	}
 	switch i, found := e.find(t.Repeat); {
+	case e.Trials == nil:
+		e.Trials = append(r.store.trials.take(min(r.Repeats, 4))[:0], t)
 	case !found:
 		e.Trials = slices.Insert(e.Trials, i, t)
 	case e.Trials[i].Err() == "":

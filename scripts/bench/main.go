@@ -164,19 +164,24 @@ func (b *bench) peers() []measure {
 }
 
 func scale() {
-	fmt.Println("| Work | run | diff | resume, half done | run file, a case | a trial |\n|---|---|---|---|---|---|")
+	fmt.Println("| Work | run | diff | resume, half done | run file, a trial |\n|---|---|---|---|---|")
 	for _, size := range [][2]int{{50, 10_000}, {50, 100_000}, {500, 1000}, {5000, 1000}} {
-		b := newBench(size[0], size[1], 0)
-		run := b.skilleval(b.cases, "--out", "a.jsonl")
-		diff := b.time(0, "UNCHANGED", *binary, "diff", "a.jsonl", "a.jsonl")
-		trials, err := exec.Command("sh", "-c", `cd "$0" && head -n "$1" a.jsonl >b.jsonl && grep '^{"trial"' a.jsonl | wc -c`, b.dir, strconv.Itoa(2+b.cases*3/2)).Output()
-		must(err)
-		trialBytes, err := strconv.Atoi(strings.TrimSpace(string(trials)))
-		must(err)
-		info, err := os.Stat(filepath.Join(b.dir, "a.jsonl"))
-		must(err)
-		resume := b.skilleval(b.cases/2, "--out", "b.jsonl", "--resume")
-		fmt.Printf("| %d skills, %d cases | %s | %s | %s | %d B | %d B |\n", b.tools, b.cases, run, diff, resume, info.Size()/int64(b.cases), trialBytes/b.cases)
+		b, trialBytes := newBench(size[0], size[1], 0), 0
+		m := medians(3, func() measure {
+			must(os.RemoveAll(filepath.Join(b.dir, "a.jsonl")))
+			return b.skilleval(b.cases, "--out", "a.jsonl")
+		}, func() measure {
+			return b.time(0, "UNCHANGED", *binary, "diff", "a.jsonl", "a.jsonl")
+		}, func() measure {
+			whole, err := os.ReadFile(filepath.Join(b.dir, "a.jsonl"))
+			must(err)
+			// The header, the library and the cases come before the trials.
+			lines := bytes.SplitAfter(whole, []byte("\n"))
+			trialBytes = len(bytes.Join(lines[2+b.cases:2+2*b.cases], nil)) / b.cases
+			b.write("b.jsonl", string(bytes.Join(lines[:2+b.cases*3/2], nil)))
+			return b.skilleval(b.cases/2, "--out", "b.jsonl", "--resume")
+		})
+		fmt.Printf("| %d skills, %d cases | %s | %s | %s | %d B |\n", b.tools, b.cases, m[0], m[1], m[2], trialBytes)
 		b.close()
 	}
 }
