@@ -45,12 +45,16 @@ func Init(c Config, example fs.FS) (done []string, err error) {
 		}
 		done = append(done, "Found no skills here, so wrote the example library and its cases to example/.")
 	} else {
+		where := c.Skills
+		if where == "." {
+			where = "this folder"
+		}
 		c.warn(library.Notes...)
 		note, err := c.findCases(library)
 		if err != nil {
 			return nil, err
 		}
-		done = append(done, fmt.Sprintf("Found %s in %s.", reports.Plural(len(library.Skills), "skill"), c.Skills), note)
+		done = append(done, fmt.Sprintf("Found %s in %s.", reports.Plural(len(library.Skills), "skill"), where), note)
 	}
 	return append(done, "Wrote "+ConfigFile+"."), writeNew(ConfigFile, c.starterConfig())
 }

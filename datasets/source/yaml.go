@@ -28,7 +28,10 @@ func parseYAML(text string, linesBefore int) ([]*Node, error) {
 		} else if err != nil {
 			return nil, yamlProblem(err, text, linesBefore)
 		}
-		n, err := c.node(doc.Content[0], 0, false)
+		if err := c.measureAliases(&doc); err != nil {
+			return nil, err
+		}
+		n, err := c.node(doc.Content[0], 0)
 		if err != nil {
 			return nil, err
 		}
@@ -71,28 +74,24 @@ type yamlConverter struct{ linesBefore, aliased int }
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
-func (c *yamlConverter) node(y *yaml.Node, depth int, inAlias bool) (*Node, error) {
+func (c *yamlConverter) node(y *yaml.Node, depth int) (*Node, error) {
 	n := &Node{Line: c.linesBefore + y.Line}
 	if depth > MaxDepth {
 		return nil, tooDeep(n.Line)
 	}
-	if y.Kind == yaml.AliasNode {
-		if c.aliased += expandedSize(y.Alias, MaxAliased-c.aliased, 0, inAlias); c.aliased > MaxAliased {
-			return nil, Problem{Pos{Line: n.Line}, "YAML aliases expand past the limit, or refer to themselves"}
-		}
-		return c.node(y.Alias, depth+1, true)
-	}
 	switch y.Kind {
+	case yaml.AliasNode:
+		return c.node(y.Alias, depth+1)
 	case yaml.SequenceNode:
 		n.Kind, n.Items = List, make([]*Node, len(y.Content))
 		for i, child := range y.Content {
 			var err error
-			if n.Items[i], err = c.node(child, depth+1, inAlias); err != nil {
+			if n.Items[i], err = c.node(child, depth+1); err != nil {
 				return nil, err
 			}
 		}
 	case yaml.MappingNode:
-		return n, c.mapping(n, y, depth, inAlias)
+		return n, c.mapping(n, y, depth)
 	default:
 		n.Kind, n.Text = String, y.Value
 		n.Cut = y.Style == 0 && len(y.LineComment) > 1 && !strings.ContainsAny(y.LineComment[1:2], " #\t")
@@ -108,31 +107,44 @@ func (c *yamlConverter) node(y *yaml.Node, depth int, inAlias bool) (*Node, erro
 	return n, nil
 }
 
-// expandedSize measures an alias before it is built, giving up once it passes room.
-func expandedSize(y *yaml.Node, room, depth int, counted bool) int {
+// measureAliases refuses a document that would expand too far, before any of it is built.
+func (c *yamlConverter) measureAliases(y *yaml.Node) error {
+	if y.Kind == yaml.AliasNode {
+		if c.aliased += expandedSize(y.Alias, MaxAliased-c.aliased, 0); c.aliased > MaxAliased {
+			return Problem{Pos{Line: c.linesBefore + y.Line}, "YAML aliases expand past the limit, or refer to themselves"}
+		}
+	}
+	for _, child := range y.Content {
+		if err := c.measureAliases(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expandedSize measures an alias, giving up once it passes room.
+func expandedSize(y *yaml.Node, room, depth int) int {
 	switch {
-	case counted:
-		return 0
 	case depth > MaxDepth:
 		return room + 1
 	case y.Kind == yaml.AliasNode:
-		return expandedSize(y.Alias, room, depth+1, false)
+		return expandedSize(y.Alias, room, depth+1)
 	}
 	size := 1 + len(y.Value)/16
 	for _, child := range y.Content {
-		if size += expandedSize(child, room-size, depth+1, false); size > room {
+		if size += expandedSize(child, room-size, depth+1); size > room {
 			break
 		}
 	}
 	return size
 }
 
-func (c *yamlConverter) mapping(n *Node, y *yaml.Node, depth int, inAlias bool) error {
+func (c *yamlConverter) mapping(n *Node, y *yaml.Node, depth int) error {
 	n.Kind, n.Items = Object, make([]*Node, 0, len(y.Content)/2)
 	var merged []*Node
 	for i := 0; i+1 < len(y.Content); i += 2 {
 		key := y.Content[i]
-		value, err := c.node(y.Content[i+1], depth+1, inAlias)
+		value, err := c.node(y.Content[i+1], depth+1)
 		switch {
 		case err != nil:
 			return err

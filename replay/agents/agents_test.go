@@ -125,7 +125,7 @@ func FuzzEvents(f *testing.F) {
 
 func TestSkillReads(t *testing.T) {
 	for command, want := range map[string]string{
-		`sed -n '1,200p' /tmp/w/.agents/skills/refund/SKILL.md`:  "refund",
+		`sed -n '1,200p' /tmp/trial/.agents/skills/refund/SKILL.md`:  "refund",
 		`ls -la && cat "skills/退款"/SKILL.md skills/b/SKILL.md`:   "退款 b",
 		`cd .agents/skills/refund && cat ./SKILL.md`:             "refund",
 		`cat skills/{a,b}/SKILL.md`:                              "a b",
