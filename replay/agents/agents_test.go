@@ -125,15 +125,15 @@ func FuzzEvents(f *testing.F) {
 
 func TestSkillReads(t *testing.T) {
 	for command, want := range map[string]string{
-		`sed -n '1,200p' /tmp/trial/.agents/skills/refund/SKILL.md`:  "refund",
-		`ls -la && cat "skills/退款"/SKILL.md skills/b/SKILL.md`:   "退款 b",
-		`cd .agents/skills/refund && cat ./SKILL.md`:             "refund",
-		`cat skills/{a,b}/SKILL.md`:                              "a b",
-		`Get-Content C:\w\skills\notes\SKILL.md`:                 "notes",
-		`await tools.exec_command({cmd:"pwd\ncat r1/a/SKILL.md"`: "a",
-		`ls skills/refund/SKILL.md; rg name skills/a/SKILL.md`:   "",
-		`head -5 skills/*/SKILL.md skills/$d/SKILL.md SKILL.md`:  "",
-		`find . -name SKILL.md`:                                  "",
+		`sed -n '1,200p' /tmp/trial/.agents/skills/refund/SKILL.md`: "refund",
+		`ls -la && cat "skills/退款"/SKILL.md skills/b/SKILL.md`:      "退款 b",
+		`cd .agents/skills/refund && cat ./SKILL.md`:                "refund",
+		`cat skills/{a,b}/SKILL.md`:                                 "a b",
+		`Get-Content C:\w\skills\notes\SKILL.md`:                    "notes",
+		`await tools.exec_command({cmd:"pwd\ncat r1/a/SKILL.md"`:    "a",
+		`ls skills/refund/SKILL.md; rg name skills/a/SKILL.md`:      "",
+		`head -5 skills/*/SKILL.md skills/$d/SKILL.md SKILL.md`:     "",
+		`find . -name SKILL.md`:                                     "",
 	} {
 		var got []string
 		for _, r := range skillReads("", command) {
