@@ -171,6 +171,7 @@ func (im *importer) sample(all []candidate) (taken []candidate) {
 
 func (im *importer) observe(next candidate) (*datasets.Case, *Turn) {
 	t := im.log.turn(next.at)
+	im.log.named.mask(t)
 	c, why := observe(t, im.library)
 	if c == nil {
 		im.log.skip(why, t.At)

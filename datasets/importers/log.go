@@ -71,6 +71,7 @@ type Log struct {
 	index   index
 	tools   toolbox
 	systems map[string]int
+	named   named
 }
 
 // Read reads log files, and the logs in folders. A file in no known format is an error; a record
@@ -83,7 +84,7 @@ func Read(ctx context.Context, paths []string, o Options) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{options: o, spool: spool, systems: map[string]int{}, Report: Report{Used: map[string]int{}, Skipped: []Skip{}}}
+	l := &Log{options: o, spool: spool, systems: map[string]int{}, named: named{}, Report: Report{Used: map[string]int{}, Skipped: []Skip{}}}
 	if err := cmp.Or(l.readAll(ctx, paths), spool.err); err != nil {
 		l.Close()
 		return nil, err

@@ -143,10 +143,12 @@ func (l *Log) add(x *exchange) {
 				shared = len(messages)
 			}
 			standIns.messages(messages[:shared], x.hosted)
+			l.named.add(standIns.labelled)
 			if standIns.backfill(messages[:shared]) {
 				history, digest, done = nil, xxhash.New(), 0
 			}
 			standIns.messages(messages[:end], x.hosted)
+			l.named.add(standIns.labelled)
 		}
 		past := messages[done:start]
 		if done = start; x.hosted {
