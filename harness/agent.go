@@ -129,7 +129,7 @@ func (s *session) retrier() *models.Retrier {
 }
 
 func (s *session) checkToolCount(e models.Endpoint) error {
-	limit, most := maxTools(e), len(s.library.Enabled())
+	limit, most := openai.MaxTools(&e), len(s.library.Enabled())
 	for _, c := range s.cases {
 		most = max(most, len(c.Skills.All()))
 	}

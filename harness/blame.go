@@ -140,8 +140,8 @@ func blameSession(ctx context.Context, candidate *runfile.Run, c Config, suspect
 		return nil, err
 	}
 	s.header.Settings.Only = settings.Only
-	if changes := reports.SettingChanges(&runfile.Run{Header: candidate.Header}, &runfile.Run{Header: s.header}); len(changes) > 0 {
-		err = fmt.Errorf("%s was run with other %s than the config gives now, so its failures cannot be repeated", candidate.Path, changes[0].Name)
+	if changed := reports.ChangedSettings(candidate.Header, s.header); len(changed) > 0 {
+		err = fmt.Errorf("%s was run with other %s than the config gives now, so its failures cannot be repeated", candidate.Path, changed[0])
 	}
 	for _, suspect := range suspects {
 		if err == nil && !slices.Contains(s.header.Metrics, candidate.Metrics[candidate.Metric(suspect.Metric)]) {

@@ -81,5 +81,3 @@ func connect(e models.Endpoint) (models.Model, error) {
 	}
 	return nil, fmt.Errorf("unknown --api %q", e.API)
 }
-
-func maxTools(e models.Endpoint) int { return openai.MaxTools(&e) }

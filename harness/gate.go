@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
+	"skilleval/datasets"
 	"skilleval/datasets/source"
 	"skilleval/replay"
 	"skilleval/reports"
@@ -114,19 +116,15 @@ func gateSession(ctx context.Context, base *runfile.Run, c Config) (*session, er
 		return nil, err
 	}
 	s.header.Baseline = base.Fingerprint()
-	paired := 0
-	for _, c := range s.cases {
-		if e := base.Entry(c.ID); e != nil && e.Digest == c.Digest() {
-			paired++
-		}
+	paired := func(c *datasets.Case) bool {
+		e := base.Entry(c.ID)
+		return e != nil && e.Digest == c.Digest()
 	}
-	if c.Accept && len(c.Tag)+len(c.ID)+len(c.Only) > 0 && paired < len(base.Entries) && len(s.cases) < len(base.Entries) {
-		err = fmt.Errorf("--accept with --tag, --id or --only would shrink the baseline from %d cases to %d; accept a whole run", len(base.Entries), len(s.cases))
-	} else if paired == 0 && !c.Accept && c.Shard == "" {
-		err = fmt.Errorf("none of these cases is in %s with the same id and content; record a new baseline with --accept", base.Path)
-	}
-	if err != nil {
-		return nil, err
+	switch {
+	case c.Accept && len(c.Tag)+len(c.ID)+len(c.Only) > 0 && len(s.cases) < len(base.Entries):
+		return nil, fmt.Errorf("--accept with --tag, --id or --only would shrink the baseline from %d cases to %d; accept a whole run", len(base.Entries), len(s.cases))
+	case !c.Accept && c.Shard == "" && !slices.ContainsFunc(s.cases, paired):
+		return nil, fmt.Errorf("none of these cases is in %s with the same id and content; record a new baseline with --accept", base.Path)
 	}
 	return s, nil
 }

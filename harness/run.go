@@ -29,14 +29,15 @@ func Run(ctx context.Context, c Config) (*runfile.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx)
+	return s.run(ctx, func() error { return play(ctx, "running", screen(s.cases, s)) })
 }
 
-func (s *session) run(ctx context.Context) (*runfile.Run, error) {
+// run writes a run whose trials come from fill, which returns why it stopped early, if it did.
+func (s *session) run(ctx context.Context, fill func() error) (*runfile.Run, error) {
 	if err := s.open(ctx, Latest); err != nil {
 		return nil, err
 	}
-	if err := s.close(play(ctx, "running", screen(s.cases, s))); err != nil {
+	if err := s.close(fill()); err != nil {
 		return s.writer.Run, err
 	}
 	return s.writer.Run, noVerdict(reports.Undecided(s.writer.Run))
@@ -113,14 +114,11 @@ func (s *session) link(path, latest string) {
 
 // checkResume refuses to mix two different runs in one file.
 func (s *session) checkResume(run *runfile.Run) error {
-	var differences []string
+	differences := reports.ChangedSettings(run.Header, s.header)
 	differs := func(what string, same bool) {
 		if !same {
 			differences = append(differences, what)
 		}
-	}
-	for _, change := range reports.SettingChanges(&runfile.Run{Header: run.Header}, &runfile.Run{Header: s.header}) {
-		differs(change.Name, false)
 	}
 	if edits := skills.Edits(run.Library, s.library); len(edits) > 0 {
 		differs("skills ("+edits[0].Label()+")", false)

@@ -93,10 +93,7 @@ func checkShards(shards []*runfile.Run) error {
 		} else if first.Shard == nil {
 			continue
 		}
-		var differences []string
-		for _, change := range reports.SettingChanges(&runfile.Run{Header: first.Header}, &runfile.Run{Header: run.Header}) {
-			differences = append(differences, change.Name)
-		}
+		differences := reports.ChangedSettings(first.Header, run.Header)
 		for what, same := range map[string]bool{
 			"number of shards": run.Shard.Count == first.Shard.Count, "cases": run.Suite == first.Suite,
 			"skills": run.Library.Digest() == first.Library.Digest(), "repeats": run.Repeats == first.Repeats,

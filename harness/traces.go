@@ -56,13 +56,7 @@ func ScoreTraces(ctx context.Context, c Config, logs ...string) (*runfile.Run, e
 	if err := s.describeTraffic(found, library != nil); err != nil {
 		return nil, err
 	}
-	if err := s.open(ctx, Latest); err != nil {
-		return nil, err
-	}
-	if err := s.close(s.scoreTurns(ctx, found, library != nil)); err != nil {
-		return s.writer.Run, err
-	}
-	return s.writer.Run, noVerdict(reports.Undecided(s.writer.Run))
+	return s.run(ctx, func() error { return s.scoreTurns(ctx, found, library != nil) })
 }
 
 // sightings holds the occurrences of the cases' requests.

@@ -70,7 +70,7 @@ func (s *paired) p(rose bool) float64 {
 func inverses(pairs []stats.Pair) []stats.Pair {
 	inverted := make([]stats.Pair, len(pairs))
 	for i, p := range pairs {
-		inverted[i] = stats.Pair{Base: p.Base.Inverse(), Candidate: p.Candidate.Inverse()}
+		inverted[i] = p.Inverse()
 	}
 	return inverted
 }

@@ -87,11 +87,12 @@ func Compare(base, candidate *runfile.Run, o Options) *Diff {
 	d.Settings, d.Edits = SettingChanges(base, candidate), append([]skills.Edit{}, skills.Edits(base.Library, candidate.Library)...)
 	d.Usage, d.File = UsageOf(candidate.Usage), candidate.Path
 	d.Metrics, d.Skills = d.changes(d.pairs), map[string]Changes{}
-	for name, pairs := range bySkill(d.pairs) {
+	groups := bySkill(d.pairs)
+	for name, pairs := range groups {
 		d.Skills[name] = d.changes(pairs)
 	}
 	d.listMoves()
-	d.decide(o)
+	d.decide(groups, o)
 	observed := 0
 	for _, p := range d.pairs {
 		if slices.Contains(p.candidate.Tags, datasets.Observed) {
@@ -131,8 +132,7 @@ func pairUp(base, candidate *runfile.Run) *Diff {
 		}
 	}
 	for _, p := range d.pairs {
-		scored := func(t runfile.Trial) bool { return t.Err() == "" }
-		if slices.ContainsFunc(p.base.Trials, scored) && slices.ContainsFunc(p.candidate.Trials, scored) {
+		if anyScored(p.base) && anyScored(p.candidate) {
 			d.Paired++
 		}
 	}
@@ -181,6 +181,10 @@ func (d *Diff) partsDiffer() bool {
 			return (was == 0) != (is == 0)
 		})
 	})
+}
+
+func anyScored(e *runfile.Entry) bool {
+	return slices.ContainsFunc(e.Trials, func(t runfile.Trial) bool { return t.Err() == "" })
 }
 
 func bySkill(pairs []pair) map[string][]pair {

@@ -89,7 +89,7 @@ func (d *Diff) move(metrics []scorers.Metric, p pair) (move Move, moved bool) {
 		kind := Flaky
 		if broken(counts) {
 			kind = Broken
-		} else if broken(stats.Pair{Base: counts.Base.Inverse(), Candidate: counts.Candidate.Inverse()}) {
+		} else if broken(counts.Inverse()) {
 			kind = Fixed
 		} else if !counts.Base.Mixed() && !counts.Candidate.Mixed() {
 			continue

@@ -17,6 +17,14 @@ type SettingChange struct {
 // SystemPrompt is the name of the SettingChange that holds the two system prompts.
 const SystemPrompt = "system prompt"
 
+// ChangedSettings names the settings that differ between two headers.
+func ChangedSettings(a, b runfile.Header) (names []string) {
+	for _, change := range SettingChanges(&runfile.Run{Header: a}, &runfile.Run{Header: b}) {
+		names = append(names, change.Name)
+	}
+	return names
+}
+
 // SettingChanges lists the settings that differ between two runs.
 func SettingChanges(base, candidate *runfile.Run) []SettingChange {
 	describe := func(r *runfile.Run) [][2]string {

@@ -61,7 +61,7 @@ func (d *Diff) tests(alpha float64, verdict Verdict) []test {
 // oriented turns counts so that the test's direction is a loss.
 func (t test) oriented(p stats.Pair) stats.Pair {
 	if t.verdict == Improved {
-		return stats.Pair{Base: p.Base.Inverse(), Candidate: p.Candidate.Inverse()}
+		return p.Inverse()
 	}
 	return p
 }
@@ -76,9 +76,8 @@ func (t test) allCounts(pairs []pair) []stats.Pair {
 	return list
 }
 
-// skills tests each skill, and with sensitivity notes those that are too small to test.
-func (t test) skills(groups map[string][]pair, sensitivity bool) {
-	noise := stats.NewNoise(t.allCounts(t.pairs))
+// skillLevel is the p under which one skill has changed.
+func (t test) skillLevel(groups map[string][]pair) float64 {
 	// A skill of one case can never lose enough, so it takes no share.
 	testable := 0
 	for _, pairs := range groups {
@@ -86,18 +85,32 @@ func (t test) skills(groups map[string][]pair, sensitivity bool) {
 			testable++
 		}
 	}
-	level := t.alpha * skillsShare / float64(max(1, testable))
+	return t.alpha * skillsShare / float64(max(1, testable))
+}
+
+// sensitivity notes the skills that are too small to test, and the drop that the suite could miss.
+func (t test) sensitivity(groups map[string][]pair) {
 	trials := t.Candidate.Repeats
 	if t.Candidate.Baseline != "" {
 		trials += Confirmations
 	}
-	floor := noise.Floor(trials)
+	floor, level := stats.NewNoise(t.allCounts(t.pairs)).Floor(trials), t.skillLevel(groups)
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		if counts := t.allCounts(groups[name]); len(counts) < 2 || floor(counts) >= level {
+			t.TooFew = append(t.TooFew, name)
+		}
+	}
+	if s := t.measure(t.metric, t.pairs); s.delta.N > 0 {
+		t.Detectable = s.delta.Detectable(t.alpha * (slipsShare + breaksShare))
+	}
+}
+
+// skills tests each skill.
+func (t test) skills(groups map[string][]pair) {
+	noise, level := stats.NewNoise(t.allCounts(t.pairs)), t.skillLevel(groups)
 	named := map[Verdict]*[]string{Regressed: &t.Regressed, Improved: &t.Improved}[t.verdict]
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		counts, loss := t.allCounts(groups[name]), 0.0
-		if sensitivity && (len(counts) < 2 || floor(counts) >= level) {
-			t.TooFew = append(t.TooFew, name)
-		}
 		for _, c := range counts {
 			loss += c.Loss()
 		}
@@ -111,9 +124,6 @@ func (t test) skills(groups map[string][]pair, sensitivity bool) {
 		}
 	}
 	slices.Sort(*named)
-	if s := t.measure(t.metric, t.pairs); sensitivity && s.delta.N > 0 {
-		t.Detectable = s.delta.Detectable(t.alpha * (slipsShare + breaksShare))
-	}
 }
 
 // suite tests the whole suite on its main trials. After a gate it does so twice, weighting each

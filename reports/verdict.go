@@ -41,15 +41,18 @@ const DefaultAlpha = 0.05
 
 const defaultTolerance = 0.10
 
-func (d *Diff) decide(o Options) {
+func (d *Diff) decide(groups map[string][]pair, o Options) {
 	d.Findings, d.Regressed, d.Improved, d.TooFew = []Finding{}, []string{}, []string{}, []string{}
-	alpha, groups := cmp.Or(o.Alpha, DefaultAlpha), bySkill(d.pairs)
+	alpha := cmp.Or(o.Alpha, DefaultAlpha)
 	d.Undecided = d.undecided()
 	// The trials of a run that was cut short are no fair sample of the suite.
 	whole := d.Undecided == ""
 	for _, verdict := range []Verdict{Regressed, Improved} {
 		for i, t := range d.tests(alpha, verdict) {
-			t.skills(groups, i == 0 && verdict == Regressed)
+			if i == 0 && verdict == Regressed {
+				t.sensitivity(groups)
+			}
+			t.skills(groups)
 			if whole {
 				t.suite()
 			}
@@ -99,8 +102,9 @@ func Confirmed(base, candidate *runfile.Run, o Options) bool {
 	d.Metrics = d.changes(d.pairs)
 	d.listMoves()
 	d.criticalCases()
+	groups := bySkill(d.pairs)
 	for _, t := range d.tests(cmp.Or(o.Alpha, DefaultAlpha), Regressed) {
-		t.skills(bySkill(d.pairs), false)
+		t.skills(groups)
 	}
 	return len(d.Findings) > 0
 }
@@ -133,7 +137,7 @@ func (d *Diff) undecided() string {
 				errors, lost = errors+1, t.Err()
 			}
 		}
-		if 2*errors > len(confirmations) || p.candidate.Critical && !slices.ContainsFunc(p.candidate.Trials, func(t runfile.Trial) bool { return t.Err() == "" }) {
+		if 2*errors > len(confirmations) || p.candidate.Critical && !anyScored(p.candidate) {
 			failed++
 		}
 	}

@@ -22,11 +22,7 @@ func reportCommand() *cobra.Command {
 	o.verdictFlags()
 	o.minFlag()
 	o.outputFlags()
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := o.config()
-		if err != nil {
-			return err
-		}
+	return o.runs(func(c harness.Config, args []string) error {
 		if len(*traces) > 0 {
 			return o.reportTraces(c, append(*traces, args...))
 		}
@@ -36,8 +32,7 @@ func reportCommand() *cobra.Command {
 			return o.reportTrend(c, args)
 		}
 		return o.reportRun(c, args[0])
-	}
-	return cmd
+	})
 }
 
 // openForMin reads a run that is to be held to --min.

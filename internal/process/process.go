@@ -29,11 +29,3 @@ func Wait(cmd *exec.Cmd) error {
 	}
 	return err
 }
-
-// Run starts a Command and waits for it.
-func Run(cmd *exec.Cmd) error {
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	return Wait(cmd)
-}

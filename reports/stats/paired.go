@@ -35,6 +35,9 @@ type Pair struct{ Base, Candidate Tally }
 // Loss is how far the case's pass rate fell.
 func (p Pair) Loss() float64 { return p.Base.Rate() - p.Candidate.Rate() }
 
+// Inverse swaps passes and failures in both runs.
+func (p Pair) Inverse() Pair { return Pair{p.Base.Inverse(), p.Candidate.Inverse()} }
+
 // shuffled returns the chance that k of the pooled passes fall to the baseline by luck.
 func (p Pair) shuffled(k int) float64 {
 	all := p.Base.Plus(p.Candidate)
